@@ -1,0 +1,256 @@
+"""The one path of every command: lock, load, decide, write, journal, commit, and only then answer."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from earmark.store.batching import Lanes, Ticket
+from earmark.store.command import Request
+from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Driver, Mode
+from earmark.store.journal import JOURNAL, Entry
+from earmark.store.pool import Pool
+from earmark.store.refusals import Refusals
+from earmark.store.schema import migrate
+from earmark.store.tx import NeedsLocks, Plan, Tx, root_lock
+from earmark.values.clock import Clock, instant
+from earmark.values.errors import Corrupt, EarmarkError, Unavailable
+from earmark.values.names import ADMIN
+
+R = TypeVar("R")
+_MAX_TRIES = 20
+_Answers = list[tuple[Ticket, Any, BaseException | None]]
+
+
+class _Spoiled(Exception):
+    """A command stopped half-way, so its transaction must not commit."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class Store:
+    """A ledger in a database. It is safe to share among threads and event loops."""
+
+    def __init__(self, driver: Driver, clock: Clock | None, jobs: Any) -> None:
+        self.driver = driver
+        self.pool = Pool(driver)
+        self._clock = clock
+        self._jobs = jobs
+        self._refusals = Refusals()
+        self._writers = Lanes(self._write)
+        self._peekers = Lanes(self._peek)
+        try:
+            with self.connection() as connection:
+                self.ledger_id, self.format = migrate(driver, connection)
+        except BaseException:
+            self.pool.close()
+            raise
+
+    def run(self, request: Request[R]) -> R:
+        if not request.command.writes:
+            return self._read(request)
+        ticket = self._ticket(request)
+        if self._peeks(ticket):
+            self._peek([ticket])
+        if not ticket.done:
+            self._writers.run(self._lane(ticket), ticket)
+        answer: R = ticket.answer()
+        return answer
+
+    async def run_async(self, request: Request[R]) -> R:
+        if not request.command.writes:
+            return await asyncio.to_thread(self._read, request)
+        ticket = self._ticket(request)
+        if self._peeks(ticket):
+            await self._peekers.submit("", ticket)
+        if not ticket.done:
+            await self._writers.submit(self._lane(ticket), ticket)
+        answer: R = ticket.answer()
+        return answer
+
+    def close(self) -> None:
+        self._peekers.close()
+        self._writers.close()
+        self.pool.close()
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """A connection, for work on the database as a whole."""
+        try:
+            connection = self.pool.take()
+            try:
+                yield connection
+            finally:
+                self.pool.give(connection)
+        except Disconnected as error:
+            raise self._lost(error) from error
+
+    @contextmanager
+    def snapshot(self, actor: str = ADMIN) -> Iterator[Tx]:
+        """One consistent view, for as long as a stream needs it."""
+        try:
+            connection, tx = self._begin(Mode.READ, Plan())
+            try:
+                tx.actor = actor
+                yield tx
+            finally:
+                self.pool.give(connection)
+        except Disconnected as error:
+            raise self._lost(error) from error
+
+    def _ticket(self, request: Request[Any]) -> Ticket:
+        plan = request.command.plan
+        return Ticket(request, plan(request.arguments) if plan and self.driver.remote else Plan())
+
+    def _peeks(self, ticket: Ticket) -> bool:
+        return ticket.request.command.replays or (self.driver.remote and not ticket.plan.locks)
+
+    def _lane(self, ticket: Ticket) -> str:
+        return min(ticket.plan.locks, default="") if self.driver.remote else ""
+
+    def _begin(self, mode: Mode, plan: Plan) -> tuple[Connection, Tx]:
+        started = time.monotonic()
+        try:
+            return self._open(mode, plan)
+        except Disconnected:
+            # A kept connection may have died with a server that has since come back.
+            if time.monotonic() - started > PATIENCE:
+                raise
+            return self._open(mode, plan)
+
+    def _open(self, mode: Mode, plan: Plan) -> tuple[Connection, Tx]:
+        connection = self.pool.take()
+        try:
+            tx = Tx(connection, mode, self.driver.remote, self.ledger_id, self._jobs)
+            tx.begin(plan)
+            if self._clock is not None:
+                tx.now = instant(self._clock.now())
+        except BaseException:
+            self.pool.give(connection)
+            raise
+        return connection, tx
+
+    def _read(self, request: Request[R]) -> R:
+        with self.snapshot() as tx:
+            return _perform(tx, request)
+
+    def _peek(self, batch: list[Ticket]) -> None:
+        """Answer the replays, and learn which locks the others need."""
+        try:
+            connection, tx = self._begin(Mode.PEEK, _joined(batch))
+            try:
+                for ticket in batch:
+                    try:
+                        ticket.finish(_perform(tx, ticket.request))
+                    except NeedsLocks as needs:
+                        ticket.plan.add(needs.plan)
+                    except Unavailable as error:
+                        ticket.finish(error=error)
+                    except Exception:
+                        # It is decided again under a lock, where a refusal can be recorded.
+                        ticket.plan.locks.add(root_lock(tx.topic[0] if tx.topic else ""))
+            finally:
+                self.pool.give(connection)
+        except Disconnected as error:
+            raise self._lost(error) from error
+
+    def _write(self, batch: list[Ticket]) -> None:
+        failure: BaseException = Unavailable("The ledger is too contended. Try again.")
+        for _ in range(_MAX_TRIES):
+            try:
+                self._attempt(batch)
+            except Disconnected as error:
+                failure = self._lost(error)
+                break
+            except (Collision, NeedsLocks):
+                pass
+            except (_Spoiled, Corrupt) as error:
+                failure = error.error if isinstance(error, _Spoiled) else error
+                if len(batch) == 1:
+                    break
+                for ticket in batch:
+                    self._write([ticket])
+            except Unavailable as error:
+                failure = error
+                break
+            if not (batch := [ticket for ticket in batch if not ticket.done]):
+                return
+        for ticket in batch:
+            ticket.finish(error=failure)
+
+    def _attempt(self, batch: list[Ticket]) -> None:
+        plan = _joined(batch)
+        connection, tx = self._begin(Mode.WRITE, plan)
+        in_doubt = False
+        try:
+            answers = self._decide(tx, batch)
+            try:
+                connection.commit(tx.statements())
+            except Disconnected:
+                in_doubt = True
+            except (Collision, EarmarkError):
+                raise
+            except Exception as error:
+                raise _Spoiled(error) from error
+        finally:
+            self.pool.give(connection)
+        if in_doubt:
+            if not self._landed(plan, tx.last_entry):
+                return
+            answers = [answer for answer in answers if not answer[0].request.command.rechecks]
+        for ticket, result, refusal in answers:
+            ticket.finish(result, refusal)
+
+    def _decide(self, tx: Tx, batch: list[Ticket]) -> _Answers:
+        answers: _Answers = []
+        for ticket in batch:
+            try:
+                try:
+                    answers.append((ticket, _perform(tx, ticket.request), None))
+                except EarmarkError as refusal:
+                    if tx.unkept or isinstance(refusal, Unavailable | Corrupt):
+                        raise
+                    self._refusals.record(tx, ticket.request.command.name, refusal)
+                    answers.append((ticket, None, refusal))
+            except NeedsLocks as needs:
+                ticket.plan.add(needs.plan)
+                if tx.wrote:
+                    raise
+            except (Collision, Disconnected, Unavailable):
+                raise
+            except Exception as error:
+                raise _Spoiled(error) from error
+        return answers
+
+    def _landed(self, plan: Plan, entry: Entry | None) -> bool:
+        """Whether a commit whose reply was lost took effect, by its command's id in the journal.
+
+        Taking the same locks waits that commit out. One with no entry is safe to run again.
+        """
+        if entry is None:
+            return False
+        connection, tx = self._begin(Mode.WRITE, Plan(plan.locks))
+        try:
+            found = tx.get(JOURNAL, entry.chain, entry.seq)
+        finally:
+            self.pool.give(connection)
+        return found is not None and found.command == entry.command
+
+    def _lost(self, error: Disconnected) -> Unavailable:
+        return Unavailable(f"The connection to {self.driver.location} failed ({error}). Try again.")
+
+
+def _perform(tx: Tx, request: Request[R]) -> R:
+    tx.start(request.actor or ADMIN, request.lease, request.id)
+    return request.command.function(tx, **request.arguments)
+
+
+def _joined(batch: list[Ticket]) -> Plan:
+    plan = Plan()
+    for ticket in batch:
+        plan.add(ticket.plan)
+    return plan

@@ -1,0 +1,256 @@
+-- Times are microseconds since 1970, amounts are millionths of `unit`, and lists are JSON text.
+
+CREATE TABLE earmark (
+    id TEXT NOT NULL,
+    format INTEGER NOT NULL,
+    retired TEXT
+) STRICT;
+INSERT INTO earmark VALUES ('', 0, NULL);
+
+CREATE TABLE journal (
+    chain TEXT NOT NULL,
+    seq INTEGER NOT NULL CHECK (seq > 0),
+    at INTEGER NOT NULL,
+    command BLOB NOT NULL,
+    actor TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    facts TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (chain, seq)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX journal_by_subject ON journal (subject);
+
+CREATE TABLE heads (
+    chain TEXT PRIMARY KEY,
+    seq INTEGER NOT NULL,
+    hash BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE budgets (
+    path TEXT PRIMARY KEY,
+    limits TEXT NOT NULL,
+    spenders TEXT NOT NULL,
+    approvers TEXT NOT NULL,
+    reconcilers TEXT NOT NULL,
+    approve_above TEXT NOT NULL,
+    quorum INTEGER NOT NULL CHECK (quorum > 0),
+    timezone TEXT NOT NULL,
+    frozen TEXT,
+    owner TEXT,
+    job_id TEXT,
+    declared INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX budgets_declared ON budgets (path) WHERE declared = 1;
+
+CREATE TABLE counters (
+    budget TEXT NOT NULL REFERENCES budgets,
+    ends INTEGER NOT NULL,
+    unit TEXT NOT NULL,
+    span TEXT NOT NULL,
+    held INTEGER NOT NULL CHECK (held >= 0),
+    committed INTEGER NOT NULL CHECK (committed >= 0),
+    released INTEGER NOT NULL CHECK (released >= 0),
+    PRIMARY KEY (budget, ends, unit, span)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE rates (
+    unit TEXT PRIMARY KEY,
+    rates TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE resources (
+    id TEXT PRIMARY KEY,
+    version TEXT,
+    allowed INTEGER NOT NULL,
+    actors TEXT,
+    barred INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE replaced_versions (
+    resource TEXT NOT NULL,
+    version TEXT NOT NULL,
+    PRIMARY KEY (resource, version)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE quotes (
+    id TEXT PRIMARY KEY,
+    budget TEXT NOT NULL,
+    proposer TEXT NOT NULL,
+    action TEXT NOT NULL,
+    args TEXT,
+    args_digest BLOB NOT NULL,
+    resource TEXT,
+    version TEXT,
+    amount INTEGER NOT NULL CHECK (amount >= 0),
+    rates TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    created_at INTEGER NOT NULL,
+    job_id TEXT,
+    escalated INTEGER NOT NULL,
+    unit TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE approvals (
+    id TEXT PRIMARY KEY,
+    quote_id TEXT NOT NULL REFERENCES quotes,
+    budget TEXT NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('pending', 'granted', 'used', 'rejected', 'revoked')),
+    votes TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    operation_id TEXT,
+    reason TEXT,
+    ordinal INTEGER NOT NULL,
+    UNIQUE (quote_id, ordinal),
+    CHECK (state <> 'used' OR operation_id IS NOT NULL)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX approvals_pending ON approvals (expires_at) WHERE state = 'pending';
+
+CREATE TABLE requests (
+    identity TEXT PRIMARY KEY,
+    quote_ids TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE operations (
+    id TEXT PRIMARY KEY,
+    state TEXT NOT NULL CHECK (state IN ('reserved', 'unknown', 'succeeded', 'released')),
+    budget TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    amount INTEGER NOT NULL CHECK (amount >= 0),
+    held INTEGER NOT NULL CHECK (held >= 0),
+    committed INTEGER NOT NULL,
+    credited INTEGER NOT NULL CHECK (credited >= 0),
+    quote_id TEXT NOT NULL REFERENCES quotes,
+    approval_id TEXT NOT NULL UNIQUE REFERENCES approvals,
+    idempotency_key BLOB NOT NULL,
+    created_at INTEGER NOT NULL,
+    job_id TEXT,
+    dispatched_at INTEGER,
+    deadline INTEGER,
+    settled_at INTEGER,
+    result TEXT,
+    result_gone INTEGER NOT NULL,
+    code TEXT,
+    reason TEXT,
+    disputed INTEGER NOT NULL,
+    contradicted INTEGER NOT NULL,
+    estimated INTEGER NOT NULL,
+    lookups INTEGER NOT NULL,
+    raised INTEGER NOT NULL,
+    due_at INTEGER,
+    rates TEXT,
+    args_digest BLOB NOT NULL,
+    claim BLOB,
+    ordinal INTEGER NOT NULL,
+    unit TEXT NOT NULL,
+    CHECK (credited <= committed),
+    CHECK (state = 'succeeded' OR committed = 0),
+    CHECK (state IN ('reserved', 'unknown') OR held = 0),
+    CHECK (state IN ('succeeded', 'released') OR held >= amount),
+    CHECK (state IN ('reserved', 'released') OR (dispatched_at IS NOT NULL AND claim IS NOT NULL))
+) STRICT;
+CREATE INDEX operations_by_time ON operations (created_at);
+CREATE INDEX operations_by_budget ON operations (budget, created_at);
+CREATE INDEX operations_open ON operations (budget) WHERE settled_at IS NULL;
+CREATE INDEX operations_due ON operations (action, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX operations_reserved ON operations (due_at) WHERE state = 'reserved';
+CREATE INDEX operations_contradicted ON operations (budget) WHERE contradicted = 1;
+
+CREATE TABLE credits (
+    operation_id TEXT NOT NULL REFERENCES operations,
+    key TEXT NOT NULL,
+    amount INTEGER NOT NULL CHECK (amount >= 0),
+    created_at INTEGER NOT NULL,
+    unit TEXT NOT NULL,
+    PRIMARY KEY (operation_id, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE workflows (
+    name TEXT PRIMARY KEY,
+    actor TEXT NOT NULL,
+    budget TEXT NOT NULL REFERENCES budgets,
+    "limit" TEXT,
+    sources TEXT NOT NULL,
+    versions TEXT NOT NULL,
+    overlap TEXT NOT NULL,
+    lease INTEGER NOT NULL,
+    max_attempts INTEGER NOT NULL CHECK (max_attempts > 0),
+    max_wait INTEGER NOT NULL,
+    recheck TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sources (
+    name TEXT PRIMARY KEY,
+    publishers TEXT NOT NULL,
+    authoritative INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE positions (
+    source TEXT NOT NULL,
+    part TEXT NOT NULL,
+    position TEXT NOT NULL,
+    PRIMARY KEY (source, part)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE events (
+    id TEXT NOT NULL,
+    source TEXT NOT NULL,
+    variant TEXT NOT NULL,
+    workflow TEXT NOT NULL,
+    workflow_version INTEGER NOT NULL,
+    resource TEXT,
+    version TEXT,
+    expires_at INTEGER,
+    data TEXT,
+    digest BLOB NOT NULL,
+    received_at INTEGER NOT NULL,
+    budget TEXT,
+    outcome TEXT NOT NULL,
+    original TEXT NOT NULL,
+    reason TEXT,
+    job_id TEXT,
+    pruned INTEGER NOT NULL,
+    PRIMARY KEY (id, source, variant)
+) STRICT;
+CREATE INDEX events_by_time ON events (received_at);
+
+CREATE TABLE jobs (
+    id TEXT PRIMARY KEY,
+    state TEXT NOT NULL CHECK (state IN (
+        'waiting', 'pending', 'running', 'unknown',
+        'succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled'
+    )),
+    workflow TEXT NOT NULL,
+    workflow_version INTEGER NOT NULL,
+    budget TEXT NOT NULL,
+    source TEXT NOT NULL,
+    event_id TEXT NOT NULL,
+    resource TEXT,
+    version TEXT,
+    expires_at INTEGER,
+    created_at INTEGER NOT NULL,
+    attempts INTEGER NOT NULL CHECK (attempts >= 0),
+    errors TEXT NOT NULL,
+    reason TEXT,
+    saved TEXT,
+    waiting_for TEXT,
+    due_at INTEGER,
+    finished_at INTEGER,
+    lane TEXT,
+    turn INTEGER NOT NULL,
+    lease BLOB,
+    started INTEGER NOT NULL,
+    unknown INTEGER NOT NULL CHECK (unknown >= 0),
+    verdict TEXT,
+    forgiven INTEGER NOT NULL,
+    waited_since INTEGER,
+    CHECK (state <> 'running' OR (lease IS NOT NULL AND due_at IS NOT NULL)),
+    CHECK (finished_at IS NULL OR unknown = 0)
+) STRICT;
+CREATE INDEX jobs_by_time ON jobs (created_at);
+CREATE INDEX jobs_due ON jobs (workflow, workflow_version, due_at, turn) WHERE due_at IS NOT NULL;
+CREATE INDEX jobs_by_version ON jobs (lane, workflow, version) WHERE lane IS NOT NULL;
+CREATE INDEX jobs_in_lane ON jobs (lane, state, workflow, turn)
+    WHERE lane IS NOT NULL AND finished_at IS NULL;

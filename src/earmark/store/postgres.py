@@ -1,0 +1,267 @@
+"""PostgreSQL through psycopg: named locks, and one round trip for many statements."""
+
+from __future__ import annotations
+
+import logging
+import re
+import selectors
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from functools import lru_cache
+from hashlib import blake2b
+from urllib.parse import unquote
+
+import psycopg
+from psycopg import pq
+from psycopg.adapt import Transformer
+from psycopg.conninfo import conninfo_to_dict
+
+from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Mode
+from earmark.store.table import Row, Statement
+from earmark.values.clock import from_epoch
+from earmark.values.errors import Corrupt, InvalidInput, Unavailable
+
+log = logging.getLogger("earmark")
+
+_SILENCE = 2 * PATIENCE
+_MAX_PREPARED = 500
+_LOCK = "SELECT count(pg_advisory_xact_lock(key)) FROM unnest(CAST(? AS bigint[])) AS key"
+_CLOCK: Statement = ("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)", ())
+_BEGIN = {
+    Mode.WRITE: "BEGIN ISOLATION LEVEL READ COMMITTED",
+    Mode.READ: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+_TYPES = {"TEXT": 'TEXT COLLATE "C"', "INTEGER": "BIGINT", "BLOB": "BYTEA"}
+
+
+class Postgres:
+    dialect = "postgres"
+    remote = True
+
+    def __init__(self, url: str) -> None:
+        address, _, query = url.partition("?")
+        options = [option for option in query.split("&") if option]
+        schemas = [unquote(o.removeprefix("schema=")) for o in options if o.startswith("schema=")]
+        self.schema = schemas[-1] if schemas else "earmark"
+        if not re.fullmatch(r"[a-z_][a-z0-9_]{0,62}", self.schema):
+            raise InvalidInput("Name the schema with lower-case letters, digits and '_'.")
+        rest = "&".join(option for option in options if not option.startswith("schema="))
+        try:
+            given = conninfo_to_dict(f"{address}?{rest}" if rest else address)
+        except psycopg.Error:
+            # libpq's own message would repeat the password.
+            raise InvalidInput(
+                "That PostgreSQL URL cannot be read. Write postgresql://user:password@host/database"
+                ", with special characters percent-encoded."
+            ) from None
+        defaults = {"connect_timeout": 5, "application_name": "earmark", "client_encoding": "UTF8"}
+        self._conninfo = psycopg.conninfo.make_conninfo("", **(defaults | given))  # type: ignore[arg-type]
+        port = f":{given['port']}" if "port" in given else ""
+        self.location = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
+
+    def connect(self) -> PostgresConnection:
+        try:
+            raw = psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None)
+        except psycopg.Error as error:
+            raise Unavailable(
+                f"{self.location} cannot be reached: {str(error).strip().splitlines()[0]}. "
+                "Check the URL, and that the server is running."
+            ) from error
+        return PostgresConnection(raw, self.schema, self.location)
+
+    def holds_ledger(self, connection: Connection) -> bool:
+        sql = (
+            "SELECT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
+            "WHERE nspname = ? AND relkind = 'r'"
+        )
+        tables = connection.exchange([(sql, (self.schema,))])
+        if tables and ("earmark",) not in tables:
+            raise InvalidInput(
+                f"The schema {self.schema} at {self.location} is not an Earmark ledger, and was "
+                "left as it is. Add ?schema=NAME to the URL to choose another."
+            )
+        return bool(tables)
+
+    def prepare(self, connection: Connection) -> None:
+        sql = (
+            "SELECT name FROM pg_settings WHERE setting = 'off' "
+            "AND name IN ('fsync', 'synchronous_commit', 'full_page_writes')"
+        )
+        for (name,) in connection.exchange([(sql, ())]):
+            log.warning(
+                "%s has %s off: a crash can lose a commit, and then a payment can be made twice.",
+                self.location,
+                name,
+            )
+
+
+class PostgresConnection:
+    """Drives libpq's pipeline itself, which gives every round trip a deadline."""
+
+    def __init__(self, raw: psycopg.Connection[Row], schema: str, location: str) -> None:
+        self.broken = False
+        self._raw, self._pq = raw, raw.pgconn
+        self._schema, self._location = schema, location
+        self._rows = Transformer(raw)
+        self._prepared: dict[str, bytes] = {}
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._pq.socket, selectors.EVENT_READ)
+        self._pq.enter_pipeline_mode()
+        self._pooled = True
+        # A pooler reports a process id of its own. Behind one, nothing outlasts a transaction.
+        self._pooled = self.exchange([("SELECT pg_backend_pid()", ())]) != [(self._pq.backend_pid,)]
+        settings = {
+            "search_path": schema,
+            "lock_timeout": f"{PATIENCE:g}s",
+            # A stopped process must not hold a budget's lock for good.
+            "idle_in_transaction_session_timeout": f"{PATIENCE * 3:g}s",
+            # A plan is kept, and one made while a table was small must serve when it is large.
+            "enable_seqscan": "off",
+            "jit": "off",
+        }
+        calls = ", ".join(f"set_config('{k}', '{v}', {self._pooled})" for k, v in settings.items())
+        self._settings: Statement = (f"SELECT {calls}", ())
+        self.exchange([self._settings])
+
+    def begin(
+        self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
+    ) -> tuple[datetime, list[list[Row]]]:
+        opening: list[Statement] = []
+        if mode is not Mode.PEEK or self._pooled:
+            opening.append((_BEGIN.get(mode, "BEGIN"), ()))
+        if self._pooled:
+            opening.append(self._settings)
+        if mode is Mode.READ:
+            # A reader holds no lock, and may be feeding a slow pipe.
+            opening.append(("SET LOCAL idle_in_transaction_session_timeout = 0", ()))
+        if locks:
+            keys = ",".join([_lock_key(self._schema, name) for name in locks])
+            opening.append((_LOCK, ("{" + keys + "}",)))
+        results = self._send([*opening, _CLOCK, *reads])[len(opening) :]
+        [(now,)], *rows = map(self._load, results)
+        return from_epoch(now), rows
+
+    def exchange(self, statements: Sequence[Statement]) -> list[Row]:
+        return self._load(self._send(statements)[-1])
+
+    def commit(self, statements: Sequence[Statement] = ()) -> None:
+        self._send([*statements, ("COMMIT", ())])
+
+    def rollback(self) -> None:
+        if not self.broken and self._pq.transaction_status != pq.TransactionStatus.IDLE:
+            self._send([("ROLLBACK", ())], prepare=False)
+
+    def script(self, sql: str) -> None:
+        sql = re.sub(r"\b(TEXT|INTEGER|BLOB)\b", lambda found: _TYPES[found[0]], sql)
+        sql = re.sub(r"\) STRICT(, WITHOUT ROWID)?;", ");", sql)
+        if not self.exchange([("SELECT 1 FROM pg_namespace WHERE nspname = ?", (self._schema,))]):
+            sql = f'CREATE SCHEMA "{self._schema}"; {sql}'
+        self._pq.exit_pipeline_mode()
+        result = self._pq.exec_(sql.encode())
+        if result.status == pq.ExecStatus.FATAL_ERROR:
+            self.broken = True
+            raise self._explain(result)
+        self._pq.enter_pipeline_mode()
+
+    def close(self) -> None:
+        self._selector.close()
+        self._raw.close()
+
+    def _send(self, statements: Sequence[Statement], prepare: bool = True) -> list[pq.abc.PGresult]:
+        # Until the answers are all in, an interruption leaves the connection out of step.
+        self.broken = True
+        prepare = prepare and not self._pooled
+        try:
+            asked: list[str | None] = []
+            for sql, parameters in statements:
+                values = [
+                    p if p is None or type(p) is bytes else str(p).encode() for p in parameters
+                ]
+                formats = [int(type(p) is bytes) for p in parameters]
+                name = self._prepared.get(sql)
+                if name is None and prepare and len(self._prepared) < _MAX_PREPARED:
+                    name = self._prepared[sql] = (
+                        blake2b(sql.encode(), digest_size=12).hexdigest().encode()
+                    )
+                    self._pq.send_prepare(name, _numbered(sql))
+                    asked.append(sql)
+                if name is None:
+                    self._pq.send_query_params(_numbered(sql), values, None, formats)
+                else:
+                    self._pq.send_query_prepared(name, values, formats)
+                asked.append(None)
+            self._pq.pipeline_sync()
+            answers = self._receive()
+        except psycopg.OperationalError as error:
+            raise Disconnected(str(error).strip().splitlines()[0]) from error
+        self.broken = False
+        results: list[pq.abc.PGresult] = []
+        failure = None
+        for prepared, result in zip(asked, answers, strict=True):
+            if prepared is None:
+                results.append(result)
+            if result.status in (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED):
+                failure = failure or self._explain(result)
+                if prepared is not None:
+                    del self._prepared[prepared]
+        if failure:
+            raise failure
+        return results
+
+    def _receive(self) -> list[pq.abc.PGresult]:
+        deadline = time.monotonic() + _SILENCE
+        if self._pq.flush():
+            self._selector.modify(self._pq.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
+            while self._pq.flush():
+                self._wait(deadline)
+            self._selector.modify(self._pq.socket, selectors.EVENT_READ)
+        results = []
+        while True:
+            while self._pq.is_busy():
+                self._wait(deadline)
+            if (result := self._pq.get_result()) is None:
+                if self._pq.status == pq.ConnStatus.BAD:
+                    raise Disconnected("the server closed the connection")
+            elif result.status == pq.ExecStatus.PIPELINE_SYNC:
+                return results
+            else:
+                results.append(result)
+
+    def _wait(self, deadline: float) -> None:
+        if not self._selector.select(deadline - time.monotonic()):
+            raise Disconnected(f"no answer in {_SILENCE:g} s")
+        self._pq.consume_input()
+
+    def _load(self, result: pq.abc.PGresult) -> list[Row]:
+        if not result.ntuples:
+            return []
+        self._rows.set_pgresult(result)
+        return self._rows.load_rows(0, result.ntuples, tuple)
+
+    def _explain(self, result: pq.abc.PGresult) -> Exception:
+        state = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"08").decode()
+        words = (result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b"").decode()
+        if state in ("23505", "40P01"):
+            return Collision(words)
+        if state.startswith(("08", "57P", "25P03", "25006")):
+            # 25006 is a read-only server: after a failover, a new connection may find the primary.
+            self.broken = True
+            return Disconnected(words)
+        if state.startswith(("XX", "23", "P0", "42P01")):
+            return Corrupt(f"{self._location} failed a check ({words}). Run `earmark verify`.")
+        if state.startswith(("42", "22")) and state != "42501":
+            return psycopg.ProgrammingError(words)
+        return Unavailable(f"{self._location} cannot be used now ({words}). Try again.")
+
+
+@lru_cache(4096)
+def _lock_key(schema: str, name: str) -> str:
+    hashed = blake2b(f"earmark/{schema}/{name}".encode(), digest_size=8).digest()
+    return str(int.from_bytes(hashed, signed=True))
+
+
+@lru_cache(1024)
+def _numbered(sql: str) -> bytes:
+    first, *rest = sql.split("?")
+    return (first + "".join(f"${n}{part}" for n, part in enumerate(rest, 1))).encode()

@@ -1,0 +1,49 @@
+"""Creating a ledger, and bringing an older one up to this format."""
+
+from __future__ import annotations
+
+import secrets
+from pathlib import Path
+
+from earmark.store.driver import Connection, Driver, Mode
+from earmark.values.errors import Corrupt, InvalidInput
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+"""NNNN_name.sql runs on both databases, then NNNN_name.DIALECT.sql on its own."""
+
+
+def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
+    """Run the missing steps in one transaction, and return the ledger's id and format."""
+    steps = {int(f.name[:4]): f for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1}
+    newest = max(steps)
+    connection.begin(Mode.READ)
+    ledger_id, found = _read(driver, connection, newest)
+    connection.rollback()
+    driver.prepare(connection)
+    if found < newest:
+        connection.begin(Mode.WRITE, ["migrations"])
+        # Another process may have done the work while this one waited.
+        ledger_id, found = _read(driver, connection, newest)
+        for number, step in steps.items():
+            for file in (step, step.with_suffix(f".{driver.dialect}.sql")):
+                if number > found and file.exists():
+                    connection.script(file.read_text(encoding="utf-8"))
+        connection.commit([("UPDATE earmark SET id = ?, format = ?", (ledger_id, newest))])
+    return ledger_id, newest
+
+
+def _read(driver: Driver, connection: Connection, newest: int) -> tuple[str, int]:
+    if not driver.holds_ledger(connection):
+        return secrets.token_hex(16), 0
+    rows = connection.exchange([("SELECT id, format, retired FROM earmark", ())])
+    if len(rows) != 1:
+        raise Corrupt(f"{driver.location} has lost its ledger id. Restore a backup.")
+    ledger_id, found, retired = rows[0]
+    if found > newest:
+        raise InvalidInput(
+            f"{driver.location} has format {found}, and this Earmark reads up to {newest}. "
+            "It was left as it is. Upgrade Earmark."
+        )
+    if retired:
+        raise InvalidInput(f"{driver.location} is retired: it moved to {retired}. Connect there.")
+    return ledger_id, found

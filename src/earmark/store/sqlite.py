@@ -1,0 +1,149 @@
+"""SQLite through apsw: WAL, a full sync at each commit, and one writer at a time."""
+
+from __future__ import annotations
+
+import os
+import random
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import apsw
+
+from earmark.store.driver import PATIENCE, Connection, Mode
+from earmark.store.table import Row, Statement
+from earmark.values.errors import Corrupt, EarmarkError, InvalidInput, Unavailable
+
+_SAFE_WAL = (3, 51, 3)
+_jitter = random.SystemRandom()
+
+
+class SQLite:
+    dialect = "sqlite"
+    remote = False
+
+    def __init__(self, path: str) -> None:
+        if path in ("", ":memory:"):
+            raise InvalidInput("A ledger must outlive a crash. Give a file, such as 'earmark.db'.")
+        if tuple(map(int, apsw.sqlite_lib_version().split("."))) < _SAFE_WAL:
+            raise Unavailable(
+                f"SQLite {apsw.sqlite_lib_version()} can corrupt a file that has two writers. "
+                "Run: pip install --upgrade apsw"
+            )
+        self.location = os.path.abspath(os.path.expanduser(path))
+        if os.path.isdir(self.location) or not os.path.isdir(os.path.dirname(self.location)):
+            raise InvalidInput(
+                f"{self.location} is not a file in a folder that exists. Check the path."
+            )
+        self._flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+
+    def connect(self) -> SQLiteConnection:
+        return SQLiteConnection(self.location, self._flags)
+
+    def holds_ledger(self, connection: Connection) -> bool:
+        size = os.path.getsize(self.location)
+        sql = (
+            "SELECT count(*), count(*) FILTER (WHERE name = 'earmark'), "
+            "(SELECT * FROM pragma_page_count) FROM sqlite_schema"
+        )
+        [(objects, ours, pages)] = connection.exchange([(sql, ())])
+        # SQLite takes a file of one byte for an empty database.
+        if not ours and (objects or (size and not pages)):
+            raise InvalidInput(
+                f"{self.location} is not an Earmark ledger, and was left as it is. "
+                "Choose another path."
+            )
+        return bool(ours)
+
+    def prepare(self, connection: Connection) -> None:
+        # A ledger that is deleted while open must not come back as an empty file.
+        self._flags = apsw.SQLITE_OPEN_READWRITE
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                [(mode,)] = connection.exchange([("PRAGMA journal_mode = WAL", ())])
+                break
+            except Unavailable as error:
+                # Entering WAL does not call the busy handler.
+                if not isinstance(error.__cause__, apsw.BusyError) or time.monotonic() > deadline:
+                    raise
+                time.sleep(_jitter.uniform(0.001, 0.01))
+        if mode != "wal":
+            raise Unavailable(f"{self.location} cannot use a write-ahead log. Use a local disk.")
+
+
+class _Wait:
+    """SQLite's own busy handler backs off so far that it starves some processes."""
+
+    deadline = 0.0
+
+    def __call__(self, tries: int) -> bool:
+        if tries == 0:
+            self.deadline = time.monotonic() + PATIENCE
+        time.sleep(_jitter.uniform(0.0001, 0.001))
+        return time.monotonic() < self.deadline
+
+
+class SQLiteConnection:
+    def __init__(self, path: str, flags: int) -> None:
+        self._path = path
+        self.broken = False
+        try:
+            self.db = apsw.Connection(path, flags=flags, statementcachesize=256)
+            self.db.set_busy_handler(_Wait())
+            self.db.execute(
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+            ).fetchall()
+        except apsw.Error as error:
+            raise self._explain(error) from error
+
+    def begin(
+        self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
+    ) -> tuple[datetime, list[list[Row]]]:
+        self.exchange([("BEGIN IMMEDIATE" if mode is Mode.WRITE else "BEGIN", ())])
+        return datetime.now(UTC), [self.exchange([read]) for read in reads]
+
+    def exchange(self, statements: Sequence[Statement]) -> list[Row]:
+        rows: list[Row] = []
+        try:
+            for sql, parameters in statements:
+                rows = self.db.execute(sql, parameters).fetchall()
+        except (apsw.SQLError, apsw.BindingsError):
+            raise
+        except apsw.Error as error:
+            raise self._explain(error) from error
+        except UnicodeDecodeError as error:
+            raise self._explain(apsw.CorruptError("unreadable text")) from error
+        return rows
+
+    def commit(self, statements: Sequence[Statement] = ()) -> None:
+        self.exchange([*statements, ("COMMIT", ())])
+
+    def rollback(self) -> None:
+        if not self.broken and self.db.in_transaction:
+            self.exchange([("ROLLBACK", ())])
+
+    def script(self, sql: str) -> None:
+        self.exchange([(sql, ())])
+
+    def close(self) -> None:
+        self.db.close(force=True)
+
+    def _explain(self, error: apsw.Error) -> EarmarkError:
+        if isinstance(error, apsw.BusyError):
+            return Unavailable(
+                f"Another process kept {self._path} locked for {PATIENCE:g} s. Try again."
+            )
+        if isinstance(error, apsw.ConstraintError):
+            if "retired" in str(error):
+                return Unavailable(f"{self._path}: {error}")
+            return Corrupt(f"{self._path} refused a write ({error}). Run `earmark verify`.")
+        self.broken = True
+        if isinstance(error, apsw.NotADBError | apsw.CorruptError):
+            return Corrupt(
+                f"{self._path} is damaged, or is not an Earmark ledger ({error}). It was left as "
+                "it is. Check the path, or restore a backup."
+            )
+        return Unavailable(
+            f"{self._path} cannot be used ({error}). Check its permissions and the free space."
+        )

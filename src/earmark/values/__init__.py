@@ -1,0 +1,1 @@
+"""Amounts, limits, time, names, digests and errors. Nothing here imports the rest of Earmark."""

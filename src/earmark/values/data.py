@@ -1,0 +1,179 @@
+"""Arguments, results and payloads: JSON data whose numbers stay exact."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal, InvalidOperation
+from enum import Enum
+from json.encoder import encode_basestring as _quoted
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+from pydantic import AnyUrl, BaseModel
+
+from earmark.values.amount import Amount
+from earmark.values.errors import InvalidInput, shown
+from earmark.values.limit import Limit
+
+MAX_DEPTH = 64
+MAX_DIGITS = 400
+MAX_ARGUMENTS = 1_000_000
+MAX_RESULT = 1_000_000
+MAX_PAYLOAD = 25 * 2**20
+_TOO_LONG = 10**MAX_DIGITS
+
+
+def plain(value: Any, limit: int, what: str = "The value", *, depth: int = MAX_DEPTH) -> Any:
+    """A copy made of dicts, lists, text, numbers, booleans and None, of about `limit` bytes or less.
+
+    The size is counted while copying, so a huge or self-repeating value is refused early.
+    """
+    room = limit
+
+    def copy(item: Any, levels: int) -> Any:
+        nonlocal room
+        kind = type(item)
+        room -= len(item) + 2 if kind is str else 2
+        if room < 0:
+            raise InvalidInput(f"{what} is larger than {limit:,} bytes. Pass a reference instead.")
+        if kind is str:
+            return item if item.isascii() else _encodable(item, what)
+        if item is None or kind is bool:
+            return item
+        if kind is int or kind is float or kind is Decimal:
+            room -= len(number_text(item))
+            return item
+        if kind is not dict and kind is not list:
+            return copy(_simpler(item, what), levels)
+        if levels == 0:
+            raise InvalidInput(f"{what} is nested more than {depth} levels deep. Flatten it.")
+        if kind is list:
+            return [copy(inner, levels - 1) for inner in item]
+        fields = {_key(copy(k, 1), what): copy(inner, levels - 1) for k, inner in item.items()}
+        if len(fields) < len(item):
+            raise InvalidInput(f"{what} has two keys that are the same as text. Rename one.")
+        return fields
+
+    return copy(value, depth)
+
+
+def _encodable(text: str, what: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(f"{what} has a lone surrogate, which is not text. Remove it.") from None
+    return text
+
+
+def _key(key: Any, what: str) -> str:
+    if type(key) not in (str, int):
+        raise InvalidInput(f"{what} has a key of type {type(key).__name__}. Use text for keys.")
+    return str(key)
+
+
+def _simpler(item: Any, what: str) -> Any:
+    match item:
+        case Enum():
+            return item.value
+        case str():
+            return str.__str__(item)
+        case int():
+            return int(item)
+        case float():
+            return float(item)
+        case Amount() | Limit() | UUID() | PurePath() | AnyUrl():
+            return str(item)
+        case datetime() if item.utcoffset() is not None:
+            return item.astimezone(UTC).isoformat().replace("+00:00", "Z")
+        case date() | time():
+            return item.isoformat()
+        case timedelta():
+            return item.total_seconds()
+        case bytes():
+            return item.decode(errors="surrogateescape")
+        case Mapping() | BaseModel():
+            return dict(item)
+        case list() | tuple():
+            return list(item)
+        case set() | frozenset():
+            return sorted(item, key=lambda inner: dumps(plain(inner, MAX_ARGUMENTS, what)))
+        case _ if dataclasses.is_dataclass(item) and not isinstance(item, type):
+            return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+    raise InvalidInput(
+        f"{what} holds a {type(item).__name__}, which is not data. Use JSON values, Decimal, "
+        "dates, dataclasses or pydantic models; name a client or a context in ignore=."
+    )
+
+
+def number_text(number: int | float | Decimal) -> str:
+    """A number as a plain decimal, with no exponent and no spare zero. It is never rounded."""
+    if isinstance(number, int):
+        if abs(number) < _TOO_LONG:
+            return str(number)
+    else:
+        exact = Decimal(repr(number)) if isinstance(number, float) else number
+        if not exact.is_finite():
+            raise InvalidInput(f"{number} is not a finite number, so it cannot be recorded.")
+        if abs(exact.adjusted()) < MAX_DIGITS and len(exact.as_tuple().digits) <= MAX_DIGITS:
+            text = f"{exact:f}"
+            return "0" if not exact else text.rstrip("0").rstrip(".") if "." in text else text
+    raise InvalidInput(f"A number has more than {MAX_DIGITS} digits. Pass it as text.")
+
+
+def dumps(data: Any) -> str:
+    """Plain data as JSON. A Decimal is a number with a capital E, which `loads` reads back."""
+    kind = type(data)
+    if kind is str:
+        return _quoted(data)
+    if kind is dict:
+        return "{" + ",".join([f"{_quoted(k)}:{dumps(v)}" for k, v in data.items()]) + "}"
+    if kind is list or kind is tuple:
+        return "[" + ",".join([dumps(inner) for inner in data]) + "]"
+    if kind is Decimal:
+        return f"{data:f}E0"
+    return "null" if data is None else json.dumps(data)
+
+
+def loads(text: str | bytes) -> Any:
+    """Read JSON exactly. A repeated key, NaN or a number past the limit is refused."""
+    try:
+        return _DECODER.decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
+    except InvalidInput:
+        raise
+    except RecursionError:
+        raise InvalidInput(f"The JSON is nested more than {MAX_DEPTH} levels deep.") from None
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"Not valid JSON: {error.msg}, at character {error.pos + 1}.") from None
+    except UnicodeDecodeError as error:
+        raise InvalidInput(f"Byte {error.start + 1} is not UTF-8. Save it as UTF-8.") from None
+    except (ValueError, InvalidOperation):
+        raise InvalidInput(
+            f"A number has more than {MAX_DIGITS} digits. Pass it as text."
+        ) from None
+
+
+def _fraction(text: str) -> float | Decimal:
+    exact = Decimal(text)
+    return exact if "E" in text or Decimal(repr(near := float(text))) != exact else near
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in fields:
+            raise InvalidInput(f"The JSON has the key {shown(key)} twice. Keep one.")
+        fields[key] = value
+    return fields
+
+
+def _constant(name: str) -> None:
+    raise InvalidInput(f"{name} is not JSON. Use a finite number or null.")
+
+
+_DECODER = json.JSONDecoder(
+    parse_float=_fraction, parse_constant=_constant, object_pairs_hook=_fields
+)

@@ -1,0 +1,82 @@
+"""Turning pydantic's findings into Earmark's errors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import field
+from difflib import get_close_matches
+from enum import StrEnum
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, GetCoreSchemaHandler, ValidationError
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import core_schema
+
+from earmark.values.errors import InvalidInput, escaped, shown
+
+T = TypeVar("T")
+Hidden = Annotated[SkipJsonSchema[T], Field(exclude=True)]
+"""A record's field that is Earmark's own business: it is left out of JSON."""
+
+
+def hidden(default: Any = None) -> Any:
+    """The default of a `Hidden` field."""
+    return field(default=default, repr=False, compare=False)
+
+
+class OneOrMany:
+    """Marks an argument that becomes a tuple of at most `most` items, given one or several."""
+
+    def __init__(self, item: Any, most: int) -> None:
+        self._item, self._most = item, most
+
+    def __get_pydantic_core_schema__(
+        self, _: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        item = handler.generate_schema(self._item)
+        items = core_schema.tuple_schema([item], variadic_item_index=0, max_length=self._most)
+        return core_schema.no_info_before_validator_function(
+            lambda given: given if isinstance(given, list | tuple | set | frozenset) else (given,),
+            items,
+        )
+
+
+class Named:
+    """Marks an argument that becomes a member of a StrEnum, given its value in any letter case."""
+
+    def __init__(self, kind: type[StrEnum]) -> None:
+        self._kind = kind
+
+    def __get_pydantic_core_schema__(
+        self, _: Any, handler: GetCoreSchemaHandler
+    ) -> core_schema.CoreSchema:
+        return core_schema.no_info_before_validator_function(
+            lambda name: name.strip().lower() if isinstance(name, str) else name,
+            handler.generate_schema(self._kind),
+        )
+
+
+def unknown_key(key: object, known: Iterable[str]) -> str:
+    """What to say of a misspelt key."""
+    names = list(known)
+    nearest = get_close_matches(str(key)[:100].lower(), names, n=1, cutoff=0.5)
+    hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
+    return f"{shown(key)} is not a known key. {hint if names else 'Remove it.'}"
+
+
+def invalid(error: ValidationError, where: str, known: Iterable[str] = ()) -> InvalidInput:
+    """Name each bad field and its cause. Values are not repeated, as they may be secret."""
+    problems: dict[str, str] = {}
+    for found in error.errors(include_url=False, include_input=False)[:10]:
+        # A union reports once for each member, under a name like "list[str]".
+        steps = [str(step)[:80] for step in found["loc"] if "[" not in str(step)]
+        place = escaped(".".join(steps))
+        if found["type"] == "extra_forbidden" and len(steps) == 1:
+            problem = unknown_key(found["loc"][-1], known)
+        elif found["type"] == "missing":
+            problem = f"'{place}' is required."
+        else:
+            cause = found["msg"].removeprefix("Value error, ").rstrip(".")
+            problem = f"{place}: {cause}." if place else f"{cause}."
+        problems.setdefault(place, problem)
+    return InvalidInput(f"{where}: {' '.join(problems.values())}")
