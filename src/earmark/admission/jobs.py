@@ -1,0 +1,214 @@
+"""Claiming, renewing and finishing jobs, and what an admin may do to one."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from earmark.admission import authority, lifecycle, rules
+from earmark.admission.records import ClaimOutcome, Job, JobClaim, Overlap, Workflow
+from earmark.admission.rules import CANCELLED, EXPIRED, FAILED, PENDING, RUNNING, WAITING
+from earmark.admission.tables import EVENTS, JOBS
+from earmark.spending import approvals
+from earmark.spending.access import budgets_on, plan_for
+from earmark.spending.budgets import new_task
+from earmark.spending.counters import recount
+from earmark.spending.rules import is_expired
+from earmark.spending.tables import BUDGETS, OPERATIONS, QUOTES
+from earmark.store.command import command
+from earmark.store.paging import subtree
+from earmark.store.tx import Plan, Tx, Wanted
+from earmark.values.clock import Duration, duration
+from earmark.values.data import MAX_PAYLOAD, plain
+from earmark.values.digest import fingerprint
+from earmark.values.errors import Conflict, Denied, InvalidInput
+from earmark.values.names import ADMIN, Id, Text, Token
+
+State = Annotated[Any, AfterValidator(lambda state: plain(state, MAX_PAYLOAD, "The state"))]
+
+
+def _plan(arguments: dict[str, Any]) -> Plan:
+    return Plan(wanted=[Wanted(JOBS, (arguments["id"],))])
+
+
+def _lock_own(tx: Tx, id: str) -> tuple[Job, Workflow]:
+    job = lifecycle.load_job(tx, id)
+    path = [w for w in plan_for(job.task, job.resource).wanted if w.where is None]
+    lifecycle.lock_job(tx, id, lifecycle.event_of(job), *path)
+    workflow = lifecycle.workflow_of(tx, job)
+    if tx.actor not in (ADMIN, workflow.actor):
+        raise Denied(f"{tx.actor} is not the actor of that job's workflow.")
+    return job, workflow
+
+
+def catch_up(tx: Tx, job: Job) -> Job:
+    """Apply whatever time alone has done to a job: a lapsed lease, or a wait that is over."""
+    if job.state not in (RUNNING, WAITING) or not is_expired(job.due_at, tx.now):
+        return job
+    if job.state is RUNNING:
+        if job.unknown:
+            # Its worker is gone, so nothing is gained by waiting for the calls' deadlines.
+            where, values = subtree(job.task)
+            for operation in tx.find(OPERATIONS, f"settled_at IS NULL AND {where}", *values):
+                if operation.dispatched_at and operation.due_at and operation.due_at > tx.now:
+                    tx.put(OPERATIONS, replace(operation, due_at=tx.now))
+        return lifecycle.end_attempt(tx, replace(job, lease=None), "its lease lapsed", lapsed=True)
+    if is_expired(job.expires_at, tx.now):
+        return lifecycle.move(tx, job, EXPIRED, "its event expired while it waited")
+    if job.waited_since and tx.now < job.waited_since + lifecycle.workflow_of(tx, job).max_wait:
+        return lifecycle.move(tx, job, PENDING, "its request expired", due_at=tx.now)
+    return lifecycle.move(tx, job, EXPIRED, "it waited longer than max_wait")
+
+
+@command(plan=_plan)
+def claim_job(tx: Tx, id: Id) -> JobClaim:
+    """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything."""
+    job, workflow = _lock_own(tx, id)
+    was_waiting = job.state is WAITING
+    job = catch_up(tx, job)
+    if job.state is not PENDING or not is_expired(job.due_at, tx.now):
+        ran_out = was_waiting and job.state is EXPIRED
+        outcome = ClaimOutcome.EXPIRED if ran_out else ClaimOutcome.NOT_PENDING
+        return JobClaim(outcome, lifecycle.with_event(tx, job))
+    if (ending := authority.obsolete(tx, job, workflow, version=True)) is not None:
+        job = lifecycle.move(tx, job, *ending)
+        return JobClaim(ClaimOutcome(job.state.value), lifecycle.with_event(tx, job))
+    if (task := tx.get(BUDGETS, job.task)) is None:
+        parent = budgets_on(tx, job.budget)[-1]
+        tx.put(BUDGETS, new_task(parent, job.task, workflow.actor, workflow.limit, job.id))
+    elif (task.owner, task.job_id) != (workflow.actor, job.id):
+        # Somebody opened the path first, or the workflow has a new actor.
+        limits = task.limits if task.job_id else (workflow.limit,) if workflow.limit else ()
+        changed = tx.put(BUDGETS, replace(task, limits=limits, owner=workflow.actor, job_id=job.id))
+        recount(tx, changed)
+        job = lifecycle.load_job(tx, id)
+    lease = f"{job.id}.{secrets.token_hex(16)}"
+    job = lifecycle.move(
+        tx,
+        job,
+        RUNNING,
+        attempts=job.attempts + 1,
+        started=True,
+        lease=fingerprint(lease),
+        due_at=tx.now + workflow.lease,
+    )
+    claimed = lifecycle.with_event(tx, job)
+    return JobClaim(ClaimOutcome.CLAIMED, claimed, lease, workflow.actor, workflow.lease)
+
+
+def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
+    job, workflow = _lock_own(tx, id)
+    if not authority.holds_lease(tx, job, lease):
+        raise authority.lease_lost(job)
+    return job, workflow
+
+
+@command(plan=_plan, rechecks=True)
+def renew_job(tx: Tx, id: Id, lease: Token) -> Job:
+    """Extend a lease by its workflow's `lease`, from now."""
+    job, workflow = _lock_leased(tx, id, lease)
+    return lifecycle.with_event(tx, tx.put(JOBS, replace(job, due_at=tx.now + workflow.lease)))
+
+
+@command(plan=_plan)
+def save_job(tx: Tx, id: Id, lease: Token, state: State) -> None:
+    """Keep JSON data for the job's later attempts."""
+    job, _ = _lock_leased(tx, id, lease)
+    tx.put(JOBS, replace(job, saved=state))
+
+
+@command(plan=_plan)
+def finish_job(
+    tx: Tx,
+    id: Id,
+    lease: Token,
+    *,
+    error: Text | None = None,
+    waiting_for: Id | None = None,
+    retry_after: Duration | None = None,
+) -> Job:
+    """End an attempt: done, failed with `error`, or `waiting_for` a quote's approval.
+
+    `retry_after` hands the job back instead. Like a wait, that costs no attempt.
+    """
+    if sum(given is not None for given in (error, waiting_for, retry_after)) > 1:
+        raise InvalidInput("finish_job takes at most one of error, waiting_for and retry_after.")
+    job, workflow = _lock_own(tx, id)
+    if job.state is not RUNNING and authority.was_leased_to(job, lease):
+        # It was ended under this run, or this is a repeat.
+        return lifecycle.with_event(tx, job)
+    job, workflow = _lock_leased(tx, id, lease)
+    if waiting_for is None and retry_after is None:
+        job = lifecycle.end_attempt(tx, replace(job, waited_since=None), error)
+    else:
+        job = _pause(
+            tx, replace(job, attempts=job.attempts - 1), workflow, waiting_for, retry_after
+        )
+    return lifecycle.with_event(tx, job)
+
+
+def _pause(
+    tx: Tx, job: Job, workflow: Workflow, quote_id: str | None, wait: float | timedelta | None
+) -> Job:
+    quote = tx.get(QUOTES, quote_id) if quote_id else None
+    if quote_id is not None and (quote is None or quote.job_id != job.id):
+        raise InvalidInput(f"{quote_id} is not a quote of this job, so it cannot wait for it.")
+    if job.unknown:
+        return lifecycle.move(
+            tx, job, rules.UNKNOWN, "one of its operations is unknown", due_at=None
+        )
+    if quote is None:
+        return lifecycle.move(
+            tx, job, PENDING, "it was handed back", due_at=tx.now + duration(wait or 1)
+        )
+    approval = approvals.latest(tx, quote.id)
+    if approval is not None and approval.state is not approvals.PENDING:
+        return lifecycle.move(tx, job, PENDING, "its request was answered", due_at=tx.now)
+    since = job.waited_since or tx.now
+    until = min(filter(None, [quote.expires_at, job.expires_at, since + workflow.max_wait]))
+    return lifecycle.move(
+        tx,
+        job,
+        WAITING,
+        "it needs approval",
+        waiting_for=quote.id,
+        waited_since=since,
+        due_at=until,
+    )
+
+
+@command(plan=_plan)
+def cancel_job(tx: Tx, id: Id, *, reason: Text = approvals.NO_REASON) -> Job:
+    """End a job. A run under way can spend no more, and unknown money is settled first."""
+    tx.require_admin("cancel a job")
+    job = lifecycle.lock_job(tx, id)
+    if job.finished_at is None:
+        job = lifecycle.abandon(tx, job, CANCELLED, reason)
+    elif job.state is not CANCELLED:
+        raise Conflict(f"The job {id} has already ended: it is {job.state}.")
+    return lifecycle.with_event(tx, job)
+
+
+@command(plan=_plan)
+def retry_job(tx: Tx, id: Id) -> Job:
+    """Give a failed job a fresh set of attempts. Its finished actions replay."""
+    tx.require_admin("retry a job")
+    job = lifecycle.lock_job(tx, id)
+    if job.state is not FAILED:
+        raise Conflict(f"The job {id} is {job.state}, and only a failed job can be retried.")
+    if (delivery := tx.get(EVENTS, *lifecycle.event_of(job).key)) and delivery.pruned:
+        raise Conflict(f"The event of {id} was pruned. Deliver it again under a new id.")
+    workflow = lifecycle.workflow_of(tx, job)
+    # Being older, it displaces nothing: it only takes a place in the queue.
+    serial = workflow.overlap in (*rules.ONE_AT_A_TIME, Overlap.REPLACE)
+    turn = lifecycle.take_turn(
+        tx, job, replace(workflow, overlap=Overlap.QUEUE if serial else Overlap.ALLOW)
+    )
+    job = lifecycle.move(
+        tx, job, PENDING, finished_at=None, forgiven=job.attempts, lease=None, **turn
+    )
+    return lifecycle.with_event(tx, job)

@@ -1,0 +1,94 @@
+"""Reading events and jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from earmark.admission import lifecycle
+from earmark.admission.records import Delivery, Job, JobState, Outcome, WorkflowVersion
+from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
+from earmark.spending.access import budgets_on, check_reader, existing, visible
+from earmark.store.command import query
+from earmark.store.paging import Cursor, Page, PageSize, equal, page
+from earmark.store.tx import Tx
+from earmark.values.clock import to_micros
+from earmark.values.names import ADMIN, Id
+from earmark.values.validation import Named
+
+
+@dataclass(frozen=True)
+class DueJob:
+    """A job worth claiming: it is pending, or its lease or its wait has run out."""
+
+    id: str
+    workflow: str
+    workflow_version: int
+    resource: str | None
+
+
+@query
+def job(tx: Tx, id: Id) -> Job:
+    """One job, with its event."""
+    found = lifecycle.load_job(tx, id)
+    if tx.actor != lifecycle.workflow_of(tx, found).actor:
+        check_reader(tx, budgets_on(tx, found.budget))
+    return lifecycle.with_event(tx, found)
+
+
+@query
+def jobs(
+    tx: Tx,
+    workflow: Id | None = None,
+    *,
+    state: Annotated[JobState | str, Named(JobState)] | None = None,
+    after: Cursor | None = None,
+    limit: PageSize = 100,
+) -> Page[Job]:
+    """The jobs that the caller may read, newest first."""
+    conditions = [visible(tx), *equal(workflow=workflow, state=state)]
+    found = page(tx, JOBS, ["created_at", "id"], conditions, after, limit)
+    return Page(tuple(lifecycle.with_event(tx, one) for one in found), found.next)
+
+
+@query
+def events(
+    tx: Tx,
+    source: Id | None = None,
+    *,
+    id: Id | None = None,
+    outcome: Annotated[Outcome | str, Named(Outcome)] | None = None,
+    after: Cursor | None = None,
+    limit: PageSize = 100,
+) -> Page[Delivery]:
+    """The events that the caller may read, newest first. A conflict is listed beside the first."""
+    conditions = [visible(tx), *equal(source=source, id=id, outcome=outcome)]
+    return page(tx, EVENTS, ["received_at", "id", "source", "variant"], conditions, after, limit)
+
+
+@query
+def due_jobs(
+    tx: Tx,
+    handlers: Annotated[Mapping[Id, list[WorkflowVersion]], Field(max_length=1000)],
+    *,
+    limit: PageSize = 100,
+) -> list[DueJob]:
+    """Up to `limit` jobs to claim for each workflow and version. A frozen budget's jobs wait."""
+    due = []
+    for name, versions in handlers.items():
+        workflow = tx.get(WORKFLOWS, name)
+        if workflow is None or tx.actor not in (ADMIN, workflow.actor):
+            continue
+        if any(budget.frozen is not None for budget in existing(tx, workflow.budget)):
+            continue
+        sql = (
+            "SELECT id, resource FROM jobs WHERE workflow = ? AND workflow_version = ? "
+            f"AND due_at <= ? ORDER BY due_at, turn LIMIT {limit}"
+        )
+        for version in versions:
+            rows = tx.rows(sql, name, version, to_micros(tx.now))
+            due += [DueJob(id, name, version, resource) for id, resource in rows]
+    return due

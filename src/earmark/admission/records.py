@@ -1,0 +1,243 @@
+"""What the ledger knows about events and jobs."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from earmark.values.clock import Instant, Span
+from earmark.values.data import MAX_PAYLOAD, plain
+from earmark.values.errors import Denied, InvalidInput
+from earmark.values.limit import Limit
+from earmark.values.names import Id, Version
+from earmark.values.validation import Hidden, hidden, invalid
+
+WorkflowVersion = Annotated[int, Field(ge=1, lt=2**31)]
+
+
+class Event(BaseModel):
+    """Something that happened. With its source, `id` is its identity; the rest is its content."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    id: Id
+    workflow: Id
+    workflow_version: WorkflowVersion = 1
+    resource: Id | None = None
+    version: Version | None = None
+    expires_at: Instant | None = None
+    data: Annotated[Any, AfterValidator(lambda d: plain(d, MAX_PAYLOAD, "It"))] = Field(
+        default=None, repr=False
+    )
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, /, **fields):
+            try:
+                super().__init__(**fields)
+            except ValidationError as error:
+                raise invalid(error, "Event", type(self).model_fields) from None
+            if self.version is not None and self.resource is None:
+                raise InvalidInput("Event: a version needs the resource that it is a version of.")
+
+
+class Outcome(StrEnum):
+    """What became of a delivery."""
+
+    DUPLICATE = "duplicate"
+    CONFLICT = "conflict"
+    DENIED = "denied"
+    UNSUPPORTED = "unsupported"
+    EXPIRED = "expired"
+    STALE = "stale"
+    OVERLAP = "overlap"
+    AHEAD = "ahead"
+    ADMITTED = "admitted"
+
+
+class ClaimOutcome(StrEnum):
+    NOT_PENDING = "not_pending"
+    EXPIRED = "expired"
+    DENIED = "denied"
+    SUPERSEDED = "superseded"
+    CLAIMED = "claimed"
+
+
+class JobState(StrEnum):
+    WAITING = "waiting"
+    PENDING = "pending"
+    RUNNING = "running"
+    UNKNOWN = "unknown"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    EXPIRED = "expired"
+    DENIED = "denied"
+    SUPERSEDED = "superseded"
+    CANCELLED = "cancelled"
+
+
+class Overlap(StrEnum):
+    """What a new event does when its resource already has a job."""
+
+    SKIP = "skip"
+    ONCE = "once"
+    COALESCE = "coalesce"
+    QUEUE = "queue"
+    REPLACE = "replace"
+    ALLOW = "allow"
+
+
+class Recheck(StrEnum):
+    """Until when a job's version must still be the resource's."""
+
+    DISPATCH = "dispatch"
+    CLAIM = "claim"
+
+
+@dataclass(frozen=True)
+class Workflow:
+    """Who runs a kind of job, on whose word, and with what money."""
+
+    name: str
+    actor: str
+    budget: str
+    limit: Limit | None = None
+    sources: tuple[str, ...] = ()
+    versions: tuple[int, ...] = (1,)
+    overlap: Overlap = Overlap.SKIP
+    lease: Span = timedelta(seconds=60)
+    max_attempts: int = 3
+    max_wait: Span = timedelta(days=7)
+    recheck: Recheck = Recheck.DISPATCH
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The recorded answer to a delivery. For a duplicate, `original` is the first outcome."""
+
+    outcome: Outcome
+    job_id: str | None = None
+    original: Outcome | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """An event as it was received, with its decision. `data` is None once pruned.
+
+    `variant` is empty for the first content under an identity, and a conflict's digest otherwise.
+    """
+
+    id: str
+    source: str
+    variant: str
+    workflow: str
+    workflow_version: int
+    resource: str | None
+    version: int | str | None
+    expires_at: datetime | None
+    data: Any = field(repr=False)
+    digest: str
+    received_at: datetime
+    budget: str | None
+    outcome: Outcome
+    original: Outcome
+    reason: str | None = None
+    job_id: str | None = None
+    pruned: bool = False
+
+    @property
+    def event(self) -> Event:
+        return Event.model_construct(**{name: getattr(self, name) for name in Event.model_fields})
+
+
+@dataclass(frozen=True)
+class Position:
+    source: str
+    part: str
+    position: int | str
+
+
+class Saver(Protocol):
+    """How a running job's state reaches its ledger."""
+
+    def save(self, job_id: str, state: Any) -> None: ...
+
+    async def save_async(self, job_id: str, state: Any) -> None: ...
+
+
+saver: ContextVar[Saver | None] = ContextVar("earmark.saver", default=None)
+
+
+@dataclass(frozen=True)
+class Job:
+    """The work that one event started. It spends in the task `<budget>/<id>`.
+
+    `version` is the resource's version that it is pinned to, `errors` has one line for each failed
+    attempt, and `due_at` is when the ledger next acts on it: a retry, a lease's end or a wait's.
+    """
+
+    id: str
+    state: JobState
+    workflow: str
+    workflow_version: int
+    budget: str
+    source: str
+    event_id: str
+    resource: str | None
+    version: int | str | None
+    expires_at: datetime | None
+    created_at: datetime
+    attempts: int = 0
+    errors: tuple[str, ...] = ()
+    reason: str | None = None
+    saved: Any = field(default=None, repr=False)
+    waiting_for: str | None = None
+    due_at: datetime | None = None
+    finished_at: datetime | None = None
+    lane: Hidden[str | None] = hidden()
+    turn: Hidden[int] = hidden(0)
+    lease: Hidden[str | None] = hidden()
+    started: Hidden[bool] = hidden(False)
+    unknown: Hidden[int] = hidden(0)
+    verdict: Hidden[JobState | None] = hidden()
+    forgiven: Hidden[int] = hidden(0)
+    waited_since: Hidden[datetime | None] = hidden()
+    # Joined in by `with_event` before a job leaves the ledger.
+    event: Event = field(default=None, repr=False)  # type: ignore[assignment]
+
+    @property
+    def task(self) -> str:
+        return f"{self.budget}/{self.id}"
+
+    def save(self, state: Any) -> None:
+        """Keep JSON data for a later attempt, which finds it in `saved`."""
+        _saver().save(self.id, state)
+        object.__setattr__(self, "saved", state)
+
+    async def save_async(self, state: Any) -> None:
+        """`save`, without blocking the event loop."""
+        await _saver().save_async(self.id, state)
+        object.__setattr__(self, "saved", state)
+
+
+def _saver() -> Saver:
+    if (current := saver.get()) is None:
+        raise Denied("Only a job's own run may save its state. Call this inside its handler.")
+    return current
+
+
+@dataclass(frozen=True)
+class JobClaim:
+    """The answer to a claim. Only `claimed` has a `lease`, the token that fences this run."""
+
+    outcome: ClaimOutcome
+    job: Job
+    lease: str | None = field(default=None, repr=False)
+    actor: str | None = None
+    lease_for: Span | None = None

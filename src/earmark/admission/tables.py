@@ -1,0 +1,55 @@
+"""Where admission's records are kept."""
+
+from __future__ import annotations
+
+from earmark.admission import records as r
+from earmark.store.table import FLAG, HEX, JSON, SECONDS, TIME, TUPLE, Table, choice
+from earmark.values.limit import Limit
+
+WORKFLOWS = Table(
+    "workflows",
+    r.Workflow,
+    "name",
+    memo=True,
+    limit=choice(Limit.parse),
+    sources=TUPLE,
+    versions=TUPLE,
+    overlap=choice(r.Overlap),
+    lease=SECONDS,
+    max_wait=SECONDS,
+    recheck=choice(r.Recheck),
+)
+POSITIONS = Table("positions", r.Position, "source", "part", position=JSON)
+EVENTS = Table(
+    "events",
+    r.Delivery,
+    "id",
+    "source",
+    "variant",
+    version=JSON,
+    expires_at=TIME,
+    data=JSON,
+    digest=HEX,
+    received_at=TIME,
+    outcome=choice(r.Outcome),
+    original=choice(r.Outcome),
+    pruned=FLAG,
+)
+JOBS = Table(
+    "jobs",
+    r.Job,
+    "id",
+    unstored=1,
+    state=choice(r.JobState),
+    version=JSON,
+    expires_at=TIME,
+    created_at=TIME,
+    errors=TUPLE,
+    saved=JSON,
+    due_at=TIME,
+    finished_at=TIME,
+    lease=HEX,
+    started=FLAG,
+    waited_since=TIME,
+    verdict=choice(r.JobState),
+)

@@ -1,0 +1,1 @@
+"""The sync and async fronts, over one set of commands."""

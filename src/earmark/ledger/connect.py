@@ -1,0 +1,81 @@
+"""From a path or a URL to a ledger."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import re
+
+from earmark.admission.authority import Jobs
+from earmark.ledger.front import AsyncLedger, Ledger
+from earmark.store.command import Backend
+from earmark.store.driver import Driver
+from earmark.store.engine import Store
+from earmark.values.clock import Clock
+from earmark.values.errors import InvalidInput, missing_extra
+
+DEFAULT = "earmark.db"
+
+
+def connect(
+    url: str | os.PathLike[str] = DEFAULT, *, token: str | None = None, clock: Clock | None = None
+) -> Ledger:
+    """Open a ledger: a SQLite file, postgresql://..., or http(s)://... with a `token`.
+
+    A database is created and migrated as needed, and whoever opens it acts as admin.
+    """
+    return Ledger(open_backend(os.fspath(url), token, clock))
+
+
+async def connect_async(
+    url: str | os.PathLike[str] = DEFAULT, *, token: str | None = None, clock: Clock | None = None
+) -> AsyncLedger:
+    """`connect`, for callers that await."""
+    return AsyncLedger(await asyncio.to_thread(open_backend, os.fspath(url), token, clock))
+
+
+def open_backend(url: str, token: str | None = None, clock: Clock | None = None) -> Backend:
+    if _scheme(url) not in ("http", "https"):
+        if token is not None:
+            raise InvalidInput(
+                "A token is for a served ledger, and would not narrow a database's admin. "
+                "Connect to http(s)://..., or use acting_as."
+            )
+        return open_store(url, clock)
+    if clock is not None:
+        raise InvalidInput("A served ledger keeps its own time. Give the clock to the server's.")
+    try:
+        from earmark.ledger.client import Client
+    except ModuleNotFoundError as error:
+        raise missing_extra("Connecting over HTTP", "client") from error
+    return Client(url, token)
+
+
+def open_store(url: str, clock: Clock | None = None) -> Store:
+    return Store(_driver(url), clock, Jobs())
+
+
+def _scheme(url: str) -> str | None:
+    found = re.match(r"([A-Za-z][A-Za-z0-9+.-]+):/", url)
+    return found[1].lower() if found else None
+
+
+def _driver(url: str) -> Driver:
+    scheme = _scheme(url)
+    if scheme in ("postgres", "postgresql") and "://" in url:
+        try:
+            from earmark.store.postgres import Postgres
+        except ImportError as error:
+            raise missing_extra("PostgreSQL", "postgres") from error
+        return Postgres("postgresql" + url[len(scheme) :])
+    if url.startswith("sqlite:///"):
+        url = url.removeprefix("sqlite:///")
+    elif scheme is not None or re.match(r"[\w.-]+:\d+(/|$)|\w+=\S+ \w+=|[^/]+:[^/]*@", url):
+        # Taking a mistyped URL for a file would quietly make a second, empty ledger.
+        raise InvalidInput(
+            "That is not a ledger's address. Give a file's path, postgresql://user@host/database "
+            "or http(s)://host."
+        )
+    from earmark.store.sqlite import SQLite
+
+    return SQLite(url)

@@ -1,0 +1,136 @@
+"""Calling a receiver between two commits. No transaction is open while it runs."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from typing import Any
+
+from earmark.ledger.session import Session, scope
+from earmark.spending import operations, settlement
+from earmark.spending.evidence import Applied, NoEffect, Receiver
+from earmark.spending.records import Call, Lookup, Operation
+from earmark.spending.transitions import REMEMBERS_FOR
+from earmark.values.clock import Duration
+from earmark.values.errors import Denied, InvalidInput
+
+log = logging.getLogger("earmark")
+
+running_call: ContextVar[Call | None] = ContextVar("earmark.call", default=None)
+ReceiverLike = Receiver | Callable[..., Any]
+"""A receiver, or an action, which is its own."""
+
+
+def current_call() -> Call:
+    """The call that the running action or receiver is making, with its idempotency key."""
+    if (call := running_call.get()) is None:
+        raise Denied("current_call() works only inside a running action. Call it from there.")
+    return call
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+def receiver_of(receiver: ReceiverLike) -> Any:
+    return getattr(receiver, "_earmark_receiver", receiver)
+
+
+async def ask(
+    session: Session, method: Callable[..., Any], call: Call
+) -> Applied | NoEffect | None:
+    outer = running_call.set(call)
+    try:
+        evidence = await session.call(method, call)
+    finally:
+        running_call.reset(outer)
+    if evidence is not None and not isinstance(evidence, Applied | NoEffect):
+        log.error(
+            "The receiver of %s returned a %s. Return earmark.Applied or earmark.NoEffect.",
+            call.operation_id,
+            type(evidence).__name__,
+        )
+        raise TypeError("not evidence")
+    return evidence
+
+
+async def report(claimed: Operation, settling: Awaitable[Operation]) -> Operation:
+    """Settle if the ledger can be reached. If not, the operation is safe as it is: unknown."""
+    try:
+        return await settling
+    except Exception as error:
+        log.warning("%s could not be settled, and stays unknown: %s", claimed.id, error)
+        return claimed
+
+
+async def dispatch(
+    session: Session,
+    id: str,
+    receiver: ReceiverLike,
+    deadline_after: Duration = operations.DEADLINE_AFTER,
+) -> Operation:
+    """Claim a reservation, call the receiver once, and settle. Returns the state that it reached."""
+    apply = getattr(receiver_of(receiver), "apply", None)
+    if not callable(apply):
+        raise InvalidInput("A receiver needs a method apply(call). Nothing was dispatched.")
+    session.check_can_call(apply)
+    if (inside := scope.get()) is not None and inside.refresh is not None:
+        await inside.refresh(session)
+    token = new_token()
+    claim = await session.run(operations.claim_dispatch, id, token, deadline_after=deadline_after)
+    if claim.call is None:
+        return claim.operation
+    try:
+        evidence = await ask(session, apply, claim.call)
+    except BaseException as error:
+        cause = type(error).__name__
+        settling = session.run(settlement.settle, id, token, None, error=cause)
+        operation = await report(claim.operation, settling)
+        if not isinstance(error, Exception):
+            raise
+        log.warning("%s is unknown: its receiver raised %s.", id, cause)
+        return operation
+    return await report(claim.operation, session.run(settlement.settle, id, token, evidence))
+
+
+async def reconcile(session: Session, id: str, receiver: ReceiverLike) -> Operation:
+    """Look a dispatched operation up, and record what is found. It is never sent again.
+
+    If nothing is found, the call is no longer running and the receiver can cancel, it is asked to.
+    """
+    return await look_up(session, await session.run(settlement.begin_lookup, id), receiver)
+
+
+def can_be_asked(receiver: ReceiverLike) -> bool:
+    return any(getattr(receiver_of(receiver), name, None) for name in ("lookup", "cancel"))
+
+
+async def look_up(session: Session, lookup: Lookup, receiver: ReceiverLike) -> Operation:
+    target = receiver_of(receiver)
+    find, cancel = getattr(target, "lookup", None), getattr(target, "cancel", None)
+    if not lookup.may_cancel:
+        cancel = None
+    if lookup.call is None or not (find or cancel):
+        return lookup.operation
+    session.check_can_call(find or cancel)  # type: ignore[arg-type]
+    evidence, error, cancelled = None, None, False
+    try:
+        if find:
+            evidence = await ask(session, find, lookup.call)
+        if evidence is None and cancel:
+            evidence, cancelled = await ask(session, cancel, lookup.call), True
+    except Exception as failure:
+        error = type(failure).__name__
+        log.warning("The lookup of %s raised %s.", lookup.operation.id, error)
+    return await session.run(
+        settlement.end_lookup,
+        lookup.operation.id,
+        lookup.started_at,
+        evidence,
+        cancelled=cancelled,
+        error=error,
+        enforces_deadline=bool(find) and getattr(target, "enforces_deadline", False) is True,
+        remembers_for=getattr(target, "remembers_for", None) or REMEMBERS_FOR,
+    )

@@ -1,0 +1,122 @@
+"""`Ledger` and `AsyncLedger`: the same methods, plain or awaited."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import ClassVar, Self
+
+from earmark.admission import events as _events
+from earmark.admission import jobs as _jobs
+from earmark.admission import queries as _admitted
+from earmark.admission import resources as _resources
+from earmark.admission import sources as _sources
+from earmark.admission import workflows as _workflows
+from earmark.ledger import flows
+from earmark.ledger.method import Method, method
+from earmark.ledger.session import Session
+from earmark.ledger.task import Task
+from earmark.spending import approvals, quotes, settlement
+from earmark.spending import budgets as _budgets
+from earmark.spending import inbox as _inbox
+from earmark.spending import operations as _operations
+from earmark.spending import queries as _spent
+from earmark.spending.budgets import Limits
+from earmark.store.command import Backend
+from earmark.values.errors import Denied
+from earmark.values.names import ADMIN, check_id
+
+
+class _Front:
+    _blocking: ClassVar[bool] = True
+
+    def __init__(self, backend: Backend, actor: str | None = None) -> None:
+        self._session = Session(backend, actor, self._blocking)
+
+    def acting_as(self, name: str) -> Self:
+        """The same ledger under a narrower identity, which cannot widen itself again."""
+        actor = self._session.actor
+        if actor not in (None, ADMIN, check_id(name)):
+            raise Denied(f"{actor} may not act as {name}. Only an admin may act as another.")
+        return type(self)(self._session.backend, check_id(name))
+
+    def task(self, path: str, limit: Limits | None = None, *, lease: str | None = None) -> Task:
+        """Spend from a budget that exists, or from a child opened under one with `limit`.
+
+        A job's own task needs the `lease` from its claim.
+        """
+        return Task(self._session, path, limit, lease)
+
+    set_budget = method(_budgets.set_budget)
+    set_rate = method(_budgets.set_rate)
+    freeze = method(_budgets.freeze)
+    unfreeze = method(_budgets.unfreeze)
+    budget = method(_spent.budget)
+    budgets = method(_spent.budgets)
+    balances = method(_spent.balances)
+    set_resource = method(_resources.set_resource)
+    resource = method(_resources.resource)
+
+    quote = method(quotes.quote)
+    review = method(_inbox.review)
+    approve = method(approvals.approve)
+    reject = method(approvals.reject)
+    revoke = method(approvals.revoke)
+    inbox = method(_inbox.inbox)
+
+    reserve = method(_operations.reserve)
+    dispatch = Method(flows.dispatch)
+    claim_dispatch = method(_operations.claim_dispatch)
+    settle = method(settlement.settle)
+    cancel = method(_operations.cancel)
+    reconcile = Method(flows.reconcile)
+    resolve = method(settlement.resolve)
+    credit = method(settlement.credit)
+    operation = method(_spent.operation)
+    operations = method(_spent.operations)
+
+    set_workflow = method(_workflows.set_workflow)
+    workflows = method(_workflows.workflows)
+    set_source = method(_sources.set_source)
+    deliver = method(_events.deliver)
+    deliver_many = method(_events.deliver_many)
+    position = method(_events.position)
+    readmit = method(_events.readmit)
+    events = method(_admitted.events)
+
+    claim_job = method(_jobs.claim_job)
+    renew_job = method(_jobs.renew_job)
+    finish_job = method(_jobs.finish_job)
+    cancel_job = method(_jobs.cancel_job)
+    retry_job = method(_jobs.retry_job)
+    job = method(_admitted.job)
+    jobs = method(_admitted.jobs)
+
+
+class Ledger(_Front):
+    """A ledger, from `earmark.connect`. It is safe to share among threads."""
+
+    def close(self) -> None:
+        """Close its connections, which every `acting_as` of it shares."""
+        self._session.backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncLedger(_Front):
+    """A ledger, from `earmark.connect_async`. It never blocks the event loop."""
+
+    _blocking = False
+
+    async def close(self) -> None:
+        """Close its connections, which every `acting_as` of it shares."""
+        await asyncio.to_thread(self._session.backend.close)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,1 @@
+"""What runs in a user's process: actions, handlers, the worker and its reconciler."""

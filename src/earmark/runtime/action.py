@@ -1,0 +1,229 @@
+"""`@earmark.action`: a function that cannot overspend or run twice."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
+
+from earmark.ledger.session import complete, enclosing, in_event_loop
+from earmark.runtime import guard
+from earmark.runtime.signature import Signature
+from earmark.runtime.template import Template
+from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.operations import DEADLINE_AFTER
+from earmark.spending.records import Call
+from earmark.spending.transitions import REMEMBERS_FOR
+from earmark.values.amount import Amount
+from earmark.values.clock import duration
+from earmark.values.errors import InvalidInput
+from earmark.values.names import check_id
+
+P = ParamSpec("P")
+Q = ParamSpec("Q")
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+Asker = TypeVar("Asker", bound=Callable[[Call], Any])
+Exceptions = type[Exception] | tuple[type[Exception], ...]
+
+
+class Action(Protocol[P, R_co]):
+    """A guarded function. It keeps the signature and docstring of the one that it wraps."""
+
+    __name__: str
+    __qualname__: str
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R_co: ...
+
+    @overload
+    def __get__(self, instance: None, owner: Any = None, /) -> Self: ...
+    @overload
+    def __get__(
+        self: Action[Concatenate[Any, Q], R], instance: object, owner: Any = None, /
+    ) -> Action[Q, R]: ...
+
+    def lookup(self, function: Asker, /) -> Asker:
+        """Declare how to find out whether a call took effect."""
+
+    def cancel(self, function: Asker, /) -> Asker:
+        """Declare how to close a call's key for good."""
+
+
+class Guarded:
+    """An action's declaration, which is also its receiver."""
+
+    lookup: Callable[[Call], Any] | None = None
+    cancel: Callable[[Call], Any] | None = None
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        name: str,
+        signature: Signature,
+        templates: dict[str, Template],
+        options: dict[str, Any],
+        no_effect: tuple[type[Exception], ...],
+        actual: Callable[[Any], Amount | str | None] | None,
+        enforces_deadline: bool,
+        remembers_for: timedelta,
+    ) -> None:
+        self.name = name
+        self.enforces_deadline = enforces_deadline
+        self.remembers_for = remembers_for
+        self.is_async = inspect.iscoroutinefunction(function)
+        self._function, self._signature = function, signature
+        self._templates, self._options = templates, options
+        self._no_effect, self._actual = no_effect, actual
+        self.apply = self._apply_async if self.is_async else self._apply_plain
+
+    async def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        inside = enclosing(self.name)
+        if not self.is_async and not inside.session.blocking and in_event_loop():
+            raise InvalidInput(
+                f"{self.name} is a plain function, so it would block this event loop. Make it "
+                "`async def`, or call it through asyncio.to_thread."
+            )
+        bound = self._signature.bind(args, kwargs)
+        content = {name: bound.arguments[name] for name in self._signature.content}
+        options = dict(self._options)
+        if key := self._templates.get("key"):
+            options["key"] = key.key(content)
+        if resource := self._templates.get("resource"):
+            options["resource"] = resource.value(content)
+        cost = Amount.parse(self._templates["cost"].value(content))
+        session = inside.session_for(blocking=not self.is_async)
+        begun = await guard.begin(inside, session, self.name, content, cost, **options)
+        if begun.call is None:
+            return self._signature.declared_form(begun.operation.result)
+        result = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        return result.result if isinstance(result, Applied) else result
+
+    async def _invoke(self, bound: inspect.BoundArguments) -> Any:
+        result = self._function(*bound.args, **bound.kwargs)
+        if self.is_async:
+            return await result
+        if inspect.iscoroutine(result):
+            result.close()
+            raise TypeError(f"{self.name} returned a coroutine. Declare it with `async def`.")
+        return result
+
+    def _evidence(self, result: Any) -> Applied | NoEffect:
+        evidence = result if isinstance(result, Applied | NoEffect) else Applied(result)
+        if isinstance(evidence, NoEffect):
+            return evidence
+        amount = evidence.amount
+        if (
+            amount is None
+            and self._actual is not None
+            and (result is not evidence or evidence.result is not None)
+        ):
+            amount = self._actual(evidence.result)
+        return replace(evidence, result=self._signature.stored_form(evidence.result), amount=amount)
+
+    async def _apply_async(self, call: Call) -> Applied | NoEffect:
+        try:
+            return self._evidence(await self._invoke(self._signature.rebind(call.args)))
+        except self._no_effect as error:
+            return NoEffect(f"the action raised {type(error).__name__}")
+
+    def _apply_plain(self, call: Call) -> Applied | NoEffect:
+        return complete(self._apply_async(call))
+
+    def declare(self, role: str, function: Asker) -> Asker:
+        """Add a lookup or a cancel, whose results pass through `actual` like the action's own."""
+
+        def priced(found: Any) -> Any:
+            return self._evidence(found) if isinstance(found, Applied) else found
+
+        async def awaited(call: Call) -> Any:
+            return priced(await function(call))
+
+        is_async = inspect.iscoroutinefunction(function)
+        setattr(self, role, awaited if is_async else lambda call: priced(function(call)))
+        return function
+
+
+def action(
+    *,
+    cost: str | Amount | Callable[..., Amount | str],
+    key: str | Callable[..., Any] | None = None,
+    resource: str | Callable[..., str] | None = None,
+    name: str | None = None,
+    ignore: Iterable[str] = (),
+    no_effect: Exceptions = (),
+    actual: Callable[[Any], Amount | str | None] | None = None,
+    repeatable: bool = False,
+    deadline_after: float | timedelta = DEADLINE_AFTER,
+    enforces_deadline: bool = False,
+    remembers_for: float | timedelta = REMEMBERS_FOR,
+) -> Callable[[Callable[P, R]], Action[P, R]]:
+    """Guard a plain or async function that spends money in the enclosing task.
+
+    `cost`, `key` and `resource` are format strings over the arguments, or functions that take them
+    by name. Calls with one `key` are one payment. `no_effect` lists the exceptions that prove that
+    nothing happened; any other leaves the money held. `actual` maps a result to its true cost.
+    """
+    errors = tuple(no_effect) if isinstance(no_effect, tuple | list) else (no_effect,)
+    if not all(
+        isinstance(e, type) and issubclass(e, Exception) and e is not Exception for e in errors
+    ):
+        raise InvalidInput(
+            "no_effect takes the exception classes that prove that nothing happened, such as a "
+            "declined card. Exception itself would include a timeout."
+        )
+    if repeatable and key is not None:
+        raise InvalidInput(
+            "A key says that calls are one payment, and repeatable that they are not. Keep one."
+        )
+    options: dict[str, Any] = {"repeatable": repeatable, "deadline_after": duration(deadline_after)}
+    sources: dict[str, Any] = {
+        "cost": str(cost) if isinstance(cost, Amount) else cost,
+        "key": key,
+        "resource": resource,
+    }
+
+    def decorate(function: Callable[P, R]) -> Action[P, R]:
+        called = check_id(name or getattr(function, "__name__", ""))
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise InvalidInput(
+                f"{called} is a generator, which runs after it returns. Return a value."
+            )
+        signature = Signature(function, called, [ignore] if isinstance(ignore, str) else ignore)
+        templates = {
+            part: Template(source, f"The {part} of {called}", signature.content)
+            for part, source in sources.items()
+            if source is not None or part == "cost"
+        }
+        if templates["cost"].is_constant:
+            Amount.parse(templates["cost"].value({}))
+        guarded = Guarded(
+            function,
+            called,
+            signature,
+            templates,
+            options,
+            errors,
+            actual,
+            enforces_deadline,
+            duration(remembers_for),
+        )
+
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            return complete(guarded.call(args, kwargs))
+
+        async def awaitable(*args: Any, **kwargs: Any) -> Any:
+            return await guarded.call(args, kwargs)
+
+        # A real function, since frameworks inspect their tools.
+        wrapper = functools.wraps(function)(awaitable if guarded.is_async else plain)
+        vars(wrapper).update(
+            _earmark_receiver=guarded,
+            lookup=functools.partial(guarded.declare, "lookup"),
+            cancel=functools.partial(guarded.declare, "cancel"),
+        )
+        return cast("Action[P, R]", wrapper)
+
+    return decorate

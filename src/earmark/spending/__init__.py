@@ -1,0 +1,1 @@
+"""Budgets, quotes, approvals, operations and evidence."""

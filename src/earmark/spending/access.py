@@ -1,0 +1,128 @@
+"""Loading a record together with the budgets that say who may touch it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from earmark.spending import rules
+from earmark.spending.records import Budget, Operation, Quote, Resource
+from earmark.spending.tables import (
+    APPROVALS,
+    BUDGETS,
+    COUNTERS,
+    OPERATIONS,
+    QUOTES,
+    RESOURCES,
+)
+from earmark.store.paging import Condition, joined, subtree
+from earmark.store.tx import Plan, Tx, Wanted, named_lock, root_lock
+from earmark.values.digest import digest
+from earmark.values.errors import Corrupt, Denied, NotFound
+from earmark.values.names import ADMIN, is_under, lineage
+
+_LATEST_COUNTERS = "budget = ? ORDER BY ends DESC LIMIT 6"
+
+
+def resource_lock(id: str) -> str:
+    return named_lock("resource", id)
+
+
+def plan_for(path: str, resource: str | None = None, wanted: Iterable[Wanted] = ()) -> Plan:
+    """The locks and rows that spending under `path` needs."""
+    plan = Plan([root_lock(path)], wanted)
+    for budget in lineage(path):
+        plan.wanted.add(Wanted(BUDGETS, (budget,)))
+        plan.wanted.add(Wanted(COUNTERS, (budget,), _LATEST_COUNTERS))
+    if resource is not None:
+        plan.add(Plan([resource_lock(resource)], [Wanted(RESOURCES, (resource,))]))
+    return plan
+
+
+def lock_path(tx: Tx, path: str, resource: str | None = None, *wanted: Wanted) -> None:
+    if not tx.holds(root_lock(path), *([resource_lock(resource)] if resource else [])):
+        plan = plan_for(path, resource, wanted)
+        tx.lock(*plan.locks, wanted=plan.wanted)
+
+
+def existing(tx: Tx, path: str) -> list[Budget]:
+    """The budgets from the root down, as far as they exist."""
+    budgets = []
+    for step in lineage(path):
+        if (budget := tx.get(BUDGETS, step)) is None:
+            break
+        budgets.append(budget)
+    return budgets
+
+
+def budgets_on(tx: Tx, path: str) -> list[Budget]:
+    budgets = existing(tx, path)
+    if not budgets or budgets[-1].path != path:
+        if budgets:
+            check_reader(tx, budgets)
+        raise NotFound(
+            f"There is no budget {lineage(path)[len(budgets)]}, and no budget never means no "
+            "limit. An admin can create it with set_budget or `earmark apply`."
+        )
+    return budgets
+
+
+def check_reader(tx: Tx, budgets: rules.Budgets) -> None:
+    if not rules.may_read(budgets, tx.actor):
+        raise Denied(f"{tx.actor} has no role on that budget. Ask an admin for one.")
+
+
+def readable(tx: Tx, under: str | None = None) -> list[str] | None:
+    """The tops of the subtrees that the caller may read. None means everything."""
+    if under is not None:
+        check_reader(tx, budgets_on(tx, under))
+        return [under]
+    if tx.actor == ADMIN:
+        return None
+    tops: list[str] = []
+    for budget in tx.scan(BUDGETS, ["path"], "declared = 1"):
+        if rules.may_read([budget], tx.actor) and not any(is_under(budget.path, t) for t in tops):
+            tops.append(budget.path)
+    return tops
+
+
+def visible(tx: Tx, under: str | None = None, column: str = "budget") -> Condition:
+    """The rows that the caller may read, by the budget in `column`."""
+    tops = readable(tx, under)
+    return joined([]) if tops is None else joined([subtree(top, column) for top in tops], "OR")
+
+
+def load_quote(tx: Tx, id: str) -> Quote:
+    if (quote := tx.get(QUOTES, id)) is None:
+        raise NotFound(
+            f"There is no quote {id}. Check the id; `earmark inbox` lists those waiting."
+        )
+    return intact(quote)
+
+
+def intact(quote: Quote) -> Quote:
+    same_args = quote.args is None or digest("args", quote.args) == quote.args_digest
+    if not same_args or rules.quote_digest(quote) != quote.digest:
+        raise Corrupt(f"The quote {quote.id} no longer matches its digest. Run `earmark verify`.")
+    return quote
+
+
+def load_operation(tx: Tx, id: str) -> tuple[Operation, list[Budget]]:
+    if (operation := tx.get(OPERATIONS, id)) is None:
+        raise NotFound(f"There is no operation {id}. `earmark operations` lists them.")
+    tx.about(operation.budget, "operation", id)
+    return operation, budgets_on(tx, operation.budget)
+
+
+def lock_operation(tx: Tx, id: str) -> tuple[Operation, list[Budget]]:
+    if (found := tx.get(OPERATIONS, id)) is not None:
+        related = Wanted(QUOTES, (found.quote_id,)), Wanted(APPROVALS, (found.approval_id,))
+        lock_path(tx, found.budget, None, *related)
+    return load_operation(tx, id)
+
+
+def load_resource(tx: Tx, id: str | None) -> Resource | None:
+    if id is None:
+        return None
+    if (resource := tx.get(RESOURCES, id)) is None:
+        raise NotFound(f"There is no resource {id}. An admin can record it with set_resource.")
+    return resource

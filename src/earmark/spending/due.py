@@ -1,0 +1,74 @@
+"""Handing operations to reconcilers, so that many can work without asking twice."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import replace
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import Field
+
+from earmark.spending import holds, rules
+from earmark.spending.records import Lookup, Operation
+from earmark.spending.settlement import lookup_for
+from earmark.spending.tables import BUDGETS, OPERATIONS
+from earmark.spending.transitions import RELEASED, REMEMBERS_FOR
+from earmark.store.command import command
+from earmark.store.paging import Condition, joined, subtree
+from earmark.store.tx import Tx, root_lock
+from earmark.values.clock import to_micros
+from earmark.values.names import ADMIN, Id
+
+FIRST_WAIT = timedelta(seconds=5)
+LONGEST_WAIT = timedelta(hours=1)
+Count = Annotated[int, Field(ge=1, le=100)]
+
+
+def back_off(tries: int, first: timedelta) -> timedelta:
+    """Doubling up to an hour, less a random part so that failures do not return together."""
+    longest = min(first * (1 << min(tries, 20)), LONGEST_WAIT)
+    return longest * random.uniform(0.5, 1)
+
+
+def _reconcilable(tx: Tx) -> Condition:
+    if tx.actor == ADMIN:
+        return joined([])
+    mine: list[Condition] = []
+    for budget in tx.scan(BUDGETS, ["path"], "declared = 1"):
+        if rules.has_role([budget], tx.actor, "reconcilers"):
+            mine.append(subtree(budget.path))
+        elif rules.has_role([budget], tx.actor, "spenders"):
+            mine.append(joined([subtree(budget.path), ("actor = ?", (tx.actor,))]))
+    return joined(mine, "OR")
+
+
+def _lock_all(tx: Tx, operations: list[Operation]) -> list[Operation]:
+    if operations:
+        tx.lock(*{root_lock(operation.budget) for operation in operations})
+    return operations
+
+
+@command(replays=True)
+def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
+    """Take an action's operations that are due a lookup. Each is put off until its next turn."""
+    where, values = _reconcilable(tx)
+    due = f"action = ? AND due_at <= ? AND state <> 'reserved' AND ({where}) ORDER BY due_at"
+    found = tx.find(OPERATIONS, f"{due} LIMIT {limit}", action, to_micros(tx.now), *values)
+    for operation in _lock_all(tx, found):
+        settled_at = operation.settled_at or tx.now
+        given_up = operation.state is RELEASED and tx.now >= settled_at + REMEMBERS_FOR
+        next_turn = None if given_up else tx.now + back_off(operation.lookups, FIRST_WAIT)
+        tx.put(OPERATIONS, replace(operation, due_at=next_turn))
+    return [lookup_for(tx, operation) for operation in found]
+
+
+@command(replays=True)
+def release_expired(tx: Tx, *, limit: Count = 100) -> int:
+    """Release reservations whose quotes have expired, and say how many."""
+    where, values = _reconcilable(tx)
+    overdue = f"state = 'reserved' AND due_at <= ? AND ({where}) LIMIT {limit}"
+    found = _lock_all(tx, tx.find(OPERATIONS, overdue, to_micros(tx.now), *values))
+    for operation in found:
+        holds.expire(tx, operation)
+    return len(found)

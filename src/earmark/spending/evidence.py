@@ -1,0 +1,68 @@
+"""What a receiver, or a person, can say of a call."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import AfterValidator, ConfigDict, Field, with_config
+
+from earmark.spending.records import Call
+from earmark.values.amount import Amount, AmountLike
+from earmark.values.data import MAX_RESULT, plain
+from earmark.values.names import clip
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class Applied:
+    """The effect happened. With no `amount`, it cost what was quoted.
+
+    `digest` is that of the call which the receiver says it ran, if it keeps one.
+    """
+
+    result: Any = field(default=None, repr=False)
+    amount: AmountLike | None = None
+    digest: str | None = None
+    result_gone: bool = field(default=False, kw_only=True, repr=False)
+    kind: Literal["applied"] = field(default="applied", kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.amount is not None:
+            object.__setattr__(self, "amount", Amount.parse(self.amount))
+
+
+@with_config(ConfigDict(extra="forbid"))
+@dataclass(frozen=True)
+class NoEffect:
+    """No effect happened, and none still can."""
+
+    reason: str
+    kind: Literal["no_effect"] = field(default="no_effect", kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reason", clip(str(self.reason)))
+
+
+class Receiver(Protocol):
+    """Whatever takes the money. Its methods may be plain or async.
+
+    It may also have `lookup(call)`, `cancel(call)`, `enforces_deadline` and `remembers_for`.
+    """
+
+    def apply(self, call: Call, /) -> Applied | NoEffect | Awaitable[Applied | NoEffect]: ...
+
+
+def _storable(evidence: Applied | NoEffect) -> Applied | NoEffect:
+    if isinstance(evidence, NoEffect):
+        return evidence
+    try:
+        result = plain(evidence.result, MAX_RESULT, "The result")
+    except Exception:
+        # The money has moved, and that must be recorded even if the receipt cannot be.
+        return replace(evidence, result=None, result_gone=True)
+    return replace(evidence, result=result)
+
+
+Evidence = Annotated[Applied | NoEffect, Field(discriminator="kind"), AfterValidator(_storable)]

@@ -1,0 +1,122 @@
+"""What waits for a person, with what they need to decide."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from itertools import islice
+
+from earmark.spending import approvals, counters, rules, transitions
+from earmark.spending.access import budgets_on, check_reader, load_quote, visible
+from earmark.spending.records import Approval, Balance, Operation, Quote
+from earmark.spending.tables import APPROVALS, OPERATIONS
+from earmark.store.command import query
+from earmark.store.paging import PageSize
+from earmark.store.tx import Tx
+from earmark.values.amount import CALLS, ONE, Figure, from_micros
+from earmark.values.clock import to_micros
+from earmark.values.names import ADMIN, Id
+
+
+class InboxKind(StrEnum):
+    APPROVAL = "approval"
+    UNKNOWN = "unknown"
+    DISPUTE = "dispute"
+    CONTRADICTION = "contradiction"
+
+
+@dataclass(frozen=True)
+class InboxItem:
+    """One question. `id` is the quote's for an approval, and the operation's otherwise.
+
+    `balances` has each limit on the path that the caller may read and that this money counts in.
+    For an approval, `left` says what each would have available afterwards.
+    """
+
+    kind: InboxKind
+    id: str
+    since: datetime
+    quote: Quote
+    balances: tuple[Balance, ...]
+    left: tuple[Figure, ...] = ()
+    approval: Approval | None = None
+    votes_missing: int = 0
+    operation: Operation | None = None
+
+
+def _touched(tx: Tx, quote: Quote) -> list[tuple[Balance, int]]:
+    touched = []
+    for balance in counters.balances_on(tx, quote.budget):
+        unit = balance.capacity.unit
+        cost = rules.worth(quote.amount.micros, quote.amount.unit, quote.rates, unit)
+        if unit == CALLS or cost is not None:
+            touched.append((balance, ONE if cost is None else cost))
+    return touched
+
+
+def _approval_item(tx: Tx, quote: Quote, approval: Approval | None) -> InboxItem:
+    touched = _touched(tx, quote)
+    votes = approval.votes if approval else ()
+    return InboxItem(
+        InboxKind.APPROVAL,
+        quote.id,
+        quote.created_at,
+        quote,
+        tuple(balance for balance, _ in touched),
+        tuple(from_micros(b.available.micros - cost, b.capacity.unit) for b, cost in touched),
+        approval,
+        rules.votes_missing(budgets_on(tx, quote.budget), quote, votes),
+    )
+
+
+def operation_item(tx: Tx, operation: Operation) -> InboxItem:
+    kind = InboxKind.DISPUTE if operation.disputed else InboxKind.UNKNOWN
+    quote = load_quote(tx, operation.quote_id)
+    return InboxItem(
+        InboxKind.CONTRADICTION if operation.contradicted else kind,
+        operation.id,
+        operation.dispatched_at or operation.created_at,
+        quote,
+        tuple(balance for balance, _ in _touched(tx, quote)),
+        operation=operation,
+    )
+
+
+@query
+def review(tx: Tx, quote_id: Id) -> InboxItem:
+    """A quote as an approver should see it, with its latest approval in whatever state."""
+    quote = load_quote(tx, quote_id)
+    check_reader(tx, budgets_on(tx, quote.budget))
+    return _approval_item(tx, quote, approvals.latest(tx, quote.id))
+
+
+@query
+def inbox(tx: Tx, *, limit: PageSize = 100) -> list[InboxItem]:
+    """What the caller can answer, oldest first: at most `limit` approvals and as many operations."""
+    where, values = visible(tx, column="(budget || '')")
+
+    def asks_caller(approval: Approval) -> bool:
+        quote = load_quote(tx, approval.quote_id)
+        counts = rules.vote_counts(budgets_on(tx, quote.budget), quote, tx.actor)
+        return counts and tx.actor not in approval.votes
+
+    def caller_may_resolve(operation: Operation) -> bool:
+        if not transitions.needs_person(operation, tx.now) or tx.actor == operation.actor:
+            return False
+        budgets = budgets_on(tx, operation.budget)
+        return tx.actor == ADMIN or rules.has_role(budgets, tx.actor, "approvers")
+
+    live = f"state = 'pending' AND expires_at > ? AND ({where})"
+    pending = tx.scan(APPROVALS, ["expires_at", "id"], live, to_micros(tx.now), *values)
+    items = [
+        _approval_item(tx, load_quote(tx, approval.quote_id), approval)
+        for approval in islice(filter(asks_caller, pending), limit)
+    ]
+    operations: list[Operation] = []
+    for waiting in ("settled_at IS NULL AND state = 'unknown'", "contradicted = 1"):
+        found = tx.scan(OPERATIONS, ["budget", "id"], f"{waiting} AND ({where})", *values)
+        operations += islice(filter(caller_may_resolve, found), limit)
+    operations.sort(key=lambda operation: operation.created_at)
+    items += [operation_item(tx, operation) for operation in operations[:limit]]
+    return sorted(items, key=lambda item: item.since)

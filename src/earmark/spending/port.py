@@ -1,0 +1,25 @@
+"""All that spending knows of jobs."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from earmark.spending.records import Operation
+from earmark.store.tx import Tx
+
+
+class JobPort(Protocol):
+    def check_lease(self, tx: Tx, job_id: str) -> None:
+        """Refuse unless the caller is the job's current run."""
+
+    def check_authority(self, tx: Tx, job_id: str) -> None:
+        """Refuse unless that run may still spend. A job that may not is ended."""
+
+    def operation_moved(self, tx: Tx, before: Operation | None, after: Operation) -> None: ...
+
+    def quote_answered(self, tx: Tx, job_id: str, quote_id: str) -> None: ...
+
+
+def jobs(tx: Tx) -> JobPort:
+    port: JobPort = tx.jobs
+    return port

@@ -1,0 +1,68 @@
+"""Reading budgets, quotes and operations."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from earmark.spending import counters
+from earmark.spending.access import (
+    budgets_on,
+    check_reader,
+    load_operation,
+    visible,
+)
+from earmark.spending.records import Balance, Budget, Operation, OperationState
+from earmark.spending.tables import BUDGETS, OPERATIONS
+from earmark.store.command import query
+from earmark.store.paging import Cursor, Page, PageSize, equal, page
+from earmark.store.tx import Tx
+from earmark.values.names import Id, Path
+from earmark.values.validation import Named
+
+
+@query
+def balances(tx: Tx, path: Path) -> list[Balance]:
+    """One balance for each of a budget's limits, in the order given. These are what decide."""
+    found = budget(tx, path)
+    return [counters.balance(tx, found, limit) for limit in found.limits]
+
+
+@query
+def budget(tx: Tx, path: Path) -> Budget:
+    """One budget or task."""
+    path_budgets = budgets_on(tx, path)
+    check_reader(tx, path_budgets)
+    return path_budgets[-1]
+
+
+@query
+def budgets(tx: Tx, under: Path | None = None) -> list[Budget]:
+    """The budgets that an admin has set and the caller may read, parents first. No tasks."""
+    where, values = visible(tx, under, "(path || '')")
+    found = tx.scan(BUDGETS, ["path"], f"declared = 1 AND ({where})", *values)
+    return sorted(found, key=lambda one: one.path.split("/"))
+
+
+@query
+def operation(tx: Tx, id: Id) -> Operation:
+    """One operation, as it stands now."""
+    found, path_budgets = load_operation(tx, id)
+    check_reader(tx, path_budgets)
+    return found
+
+
+@query
+def operations(
+    tx: Tx,
+    budget: Path | None = None,
+    *,
+    state: Annotated[OperationState | str, Named(OperationState)] | None = None,
+    action: Id | None = None,
+    after: Cursor | None = None,
+    limit: PageSize = 100,
+) -> Page[Operation]:
+    """The operations that the caller may read, newest first."""
+    conditions = [visible(tx, budget), *equal(state=state, action=action)]
+    if state in (OperationState.RESERVED, OperationState.UNKNOWN):
+        conditions.append(("settled_at IS NULL", ()))
+    return page(tx, OPERATIONS, ["created_at", "id"], conditions, after, limit)

@@ -1,0 +1,179 @@
+"""Who may spend, what must be approved, and what an operation counts for. No I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource
+from earmark.values.amount import CALLS, ONE, Amount, converted
+from earmark.values.clock import stamp
+from earmark.values.digest import digest
+from earmark.values.errors import Denied, Expired, InvalidInput, ResourceChanged
+from earmark.values.names import ADMIN
+
+Budgets = Sequence[Budget]
+"""Every budget on one path, from the root down."""
+Role = Literal["spenders", "approvers", "reconcilers"]
+PinnedRates = Mapping[str, Decimal] | None
+
+
+def has_role(budgets: Budgets, actor: str, role: Role) -> bool:
+    return any(actor in getattr(budget, role) for budget in budgets)
+
+
+def may_read(budgets: Budgets, actor: str) -> bool:
+    return actor == ADMIN or any(
+        actor in b.spenders or actor in b.approvers or actor in b.reconcilers for b in budgets
+    )
+
+
+def check_spender(budgets: Budgets, actor: str) -> None:
+    if actor == ADMIN:
+        raise Denied(
+            "An admin may not propose or open a task. Use ledger.acting_as(NAME), with a NAME "
+            "from the budget's spenders."
+        )
+    if not has_role(budgets, actor, "spenders"):
+        raise Denied(f"{actor} may not spend there. An admin can add it to the budget's spenders.")
+    for budget in budgets:
+        if budget.owner not in (None, actor):
+            raise Denied(f"The task {budget.path} belongs to another actor. Open one of your own.")
+
+
+def check_approver(budgets: Budgets, actor: str, proposer: str) -> None:
+    if actor == proposer:
+        raise Denied(f"{actor} proposed this, so another approver must decide.")
+    if actor != ADMIN and not has_role(budgets, actor, "approvers"):
+        raise Denied(f"{actor} is not one of that budget's approvers. Ask one of them.")
+
+
+def check_not_frozen(budgets: Budgets) -> None:
+    for budget in budgets:
+        if budget.frozen is not None:
+            raise Denied(
+                f"{budget.path} is frozen: {budget.frozen}. An admin can unfreeze it.",
+                reason=budget.frozen,
+            )
+
+
+def check_allowed(resource: Resource | None, actor: str) -> None:
+    if resource is None:
+        return
+    if not resource.allowed or (resource.actors is not None and actor not in resource.actors):
+        raise Denied(f"The resource {resource.id} is not allowed to {actor}. Ask an admin.")
+
+
+def check_version(resource: Resource | None, version: int | str | None) -> None:
+    if resource is not None and resource.version != version:
+        raise ResourceChanged(
+            f"The resource {resource.id} has moved from version {version} to {resource.version}. "
+            "Read it again before you act.",
+            resource=resource.id,
+            version=resource.version,
+        )
+
+
+def is_expired(expires_at: datetime | None, now: datetime) -> bool:
+    return expires_at is not None and now >= expires_at
+
+
+def check_fresh(quote: Quote, now: datetime) -> None:
+    if is_expired(quote.expires_at, now):
+        raise Expired(f"The quote {quote.id} expired at {stamp(quote.expires_at)}. Quote again.")
+
+
+def quote_digest(quote: Quote) -> str:
+    return digest(
+        "quote",
+        {
+            "id": quote.id,
+            "budget": quote.budget,
+            "proposer": quote.proposer,
+            "action": quote.action,
+            "args": quote.args_digest,
+            "resource": quote.resource,
+            "version": quote.version,
+            "amount": quote.amount.value,
+            "unit": quote.amount.unit,
+            "rates": quote.rates,
+            "expires_at": f"{quote.expires_at:%Y-%m-%dT%H:%M:%S.%fZ}",
+        },
+    )
+
+
+def worth(micros: int, unit: str, rates: PinnedRates, target: str) -> int | None:
+    """An amount in the `target` unit, or None if nothing relates the two."""
+    if unit == target:
+        return micros
+    return converted(micros, rates[target]) if rates and target in rates else None
+
+
+def check_units(budgets: Budgets, unit: str, rates: PinnedRates) -> None:
+    """A budget that limits money must be able to count this money."""
+    if unit == CALLS:
+        raise InvalidInput("'calls' counts operations, so it cannot be a cost. Use '0 USD'.")
+    for budget in budgets:
+        units = [limit.amount.unit for limit in budget.limits if limit.amount.unit != CALLS]
+        if units and all(worth(0, unit, rates, target) is None for target in units):
+            raise InvalidInput(
+                f"{budget.path} has no limit in {unit}, and no rate from {unit} to a unit that it "
+                "limits. Quote in its unit, or have an admin add a limit or call set_rate."
+            )
+
+
+def share(operation: Operation, unit: str) -> tuple[int, int, int] | None:
+    """What an operation adds to held, committed and released in `unit`, if it counts there."""
+    state = operation.state
+    if unit == CALLS:
+        if state is OperationState.SUCCEEDED:
+            return 0, ONE, 0
+        return (0, 0, ONE) if state is OperationState.RELEASED else (ONE, 0, 0)
+    held, spent = operation.held.micros, operation.committed.micros
+    unspent = max(operation.amount.micros - spent, 0) if operation.settled_at else 0
+    net = spent - operation.credited.micros
+    if unit == operation.amount.unit:
+        return held, net, unspent
+    if not operation.rates or (rate := operation.rates.get(unit)) is None:
+        return None
+    return converted(held, rate), converted(net, rate), converted(unspent, rate)
+
+
+def is_above_threshold(budget: Budget, amount: Amount, rates: PinnedRates) -> bool:
+    """An amount that cannot be compared with any threshold counts as above."""
+    above = [
+        value > threshold.micros
+        for threshold in budget.approve_above
+        if (value := worth(amount.micros, amount.unit, rates, threshold.unit)) is not None
+    ]
+    return any(above) if above else bool(budget.approve_above)
+
+
+def deciders(budgets: Budgets, quote: Quote) -> list[int]:
+    """The depths of the budgets whose approvers must agree. With none, the proposer is enough."""
+    depths = [i for i, b in enumerate(budgets) if is_above_threshold(b, quote.amount, quote.rates)]
+    if quote.escalated and not depths:
+        return [max((i for i, b in enumerate(budgets) if b.approve_above), default=0)]
+    return depths
+
+
+def votes_missing(budgets: Budgets, quote: Quote, votes: Iterable[str]) -> int:
+    """How many more votes today's policy asks for."""
+
+    def people(depth: int) -> int:
+        above = budgets[: depth + 1]
+        others = set(votes) - {quote.proposer}
+        return sum(voter == ADMIN or has_role(above, voter, "approvers") for voter in others)
+
+    if depths := deciders(budgets, quote):
+        return max(0, *(budgets[depth].quorum - people(depth) for depth in depths))
+    return 0 if quote.proposer in votes or people(len(budgets)) else 1
+
+
+def vote_counts(budgets: Budgets, quote: Quote, actor: str) -> bool:
+    """Whether this actor is one of the people who are being asked."""
+    depth = max(deciders(budgets, quote), default=len(budgets))
+    listed = actor == ADMIN or has_role(budgets[: depth + 1], actor, "approvers")
+    return listed and actor != quote.proposer

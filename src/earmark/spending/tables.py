@@ -1,0 +1,73 @@
+"""Where spending's records are kept."""
+
+from __future__ import annotations
+
+from earmark.spending import records as r
+from earmark.store.table import FLAG, HEX, JSON, MICROS, TIME, TUPLE, Table, choice, texts
+from earmark.values.amount import Amount
+from earmark.values.errors import Code
+from earmark.values.limit import Limit
+
+BUDGETS = Table(
+    "budgets",
+    r.Budget,
+    "path",
+    memo=True,
+    limits=texts(Limit.parse),
+    spenders=TUPLE,
+    approvers=TUPLE,
+    reconcilers=TUPLE,
+    approve_above=texts(Amount.parse),
+    declared=FLAG,
+)
+COUNTERS = Table("counters", r.Counter, "budget", "ends", "unit", "span")
+RATES = Table("rates", r.Rates, "unit", rates=JSON)
+RESOURCES = Table(
+    "resources", r.Resource, "id", version=JSON, allowed=FLAG, actors=TUPLE, barred=FLAG
+)
+REPLACED_VERSIONS = Table("replaced_versions", r.ReplacedVersion, "resource", "version")
+QUOTES = Table(
+    "quotes",
+    r.Quote,
+    "id",
+    args=JSON,
+    args_digest=HEX,
+    version=JSON,
+    amount=MICROS,
+    rates=JSON,
+    expires_at=TIME,
+    digest=HEX,
+    created_at=TIME,
+    escalated=FLAG,
+)
+APPROVALS = Table(
+    "approvals", r.Approval, "id", state=choice(r.ApprovalState), votes=TUPLE, expires_at=TIME
+)
+REQUESTS = Table("requests", r.Requests, "identity", quote_ids=TUPLE)
+OPERATIONS = Table(
+    "operations",
+    r.Operation,
+    "id",
+    state=choice(r.OperationState),
+    amount=MICROS,
+    held=MICROS,
+    committed=MICROS,
+    credited=MICROS,
+    idempotency_key=HEX,
+    created_at=TIME,
+    dispatched_at=TIME,
+    deadline=TIME,
+    settled_at=TIME,
+    result=JSON,
+    result_gone=FLAG,
+    code=choice(Code),
+    disputed=FLAG,
+    contradicted=FLAG,
+    estimated=FLAG,
+    raised=FLAG,
+    due_at=TIME,
+    rates=JSON,
+    args_digest=HEX,
+    claim=HEX,
+)
+CREDITS = Table("credits", r.Credit, "operation_id", "key", amount=MICROS, created_at=TIME)

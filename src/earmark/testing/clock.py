@@ -1,0 +1,24 @@
+"""Time that moves only when told."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime, timedelta
+
+from earmark.values.clock import instant
+
+
+class ManualClock:
+    """Pass it as `connect(url, clock=)`. It governs on either database."""
+
+    def __init__(self, start: datetime | None = None) -> None:
+        self.set(start or datetime.now(UTC))
+
+    def now(self) -> datetime:
+        return self._now
+
+    def set(self, moment: datetime) -> None:
+        self._now = instant(moment)
+
+    def advance(self, by: timedelta | float) -> None:
+        """Move by a timedelta, or by seconds."""
+        self.set(self._now + (by if isinstance(by, timedelta) else timedelta(seconds=by)))
