@@ -1,0 +1,162 @@
+"""What every command shares: its three options, its ledger, and how it prints."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+import typer
+from rich.cells import cell_len
+
+from earmark.ledger.connect import DEFAULT, _driver, _scheme, connect, open_store
+from earmark.ledger.front import Ledger
+from earmark.ledger.session import complete
+from earmark.store.command import Command
+from earmark.store.engine import Store
+from earmark.values.data import MAX_DEPTH, dumps, plain
+from earmark.values.errors import InvalidInput, NotFound, escaped
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+DEFAULT_DB = DEFAULT
+Db = Annotated[
+    str,
+    typer.Option(
+        "--db",
+        envvar="EARMARK_DB",
+        metavar="PATH_OR_URL",
+        help="A SQLite file, postgresql://... or, with EARMARK_TOKEN set, http(s)://...",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+As = Annotated[str | None, typer.Option("--as", metavar="ACTOR", help="Act as this actor.")]
+
+
+def is_served(db: str) -> bool:
+    return _scheme(db) in ("http", "https")
+
+
+def token_for(db: str) -> str | None:
+    return (os.environ.get("EARMARK_TOKEN", "").strip() or None) if is_served(db) else None
+
+
+def require_ledger(db: str) -> None:
+    """Refuse an address with no ledger at it, where connecting would make an empty one."""
+    if is_served(db):
+        return
+    driver = _driver(db)
+    if driver.remote:
+        with closing(driver.connect()) as connection:
+            found = driver.holds_ledger(connection)
+    else:
+        found = os.path.exists(driver.location)
+    if not found:
+        raise NotFound(
+            f"There is no ledger at {driver.location}. Check --db or EARMARK_DB, or create one "
+            "with `earmark apply` or `earmark migrate`."
+        )
+
+
+@contextmanager
+def opened(db: str, actor: str | None = None, *, create: bool = False) -> Iterator[Ledger]:
+    """The ledger that --db and --as name."""
+    if not create:
+        require_ledger(db)
+    with connect(db, token=token_for(db)) as ledger:
+        yield ledger if actor is None else ledger.acting_as(actor)
+
+
+@contextmanager
+def opened_store(db: str, *, create: bool = False) -> Iterator[Store]:
+    """The database itself, for work that cannot be done over HTTP."""
+    if is_served(db):
+        raise InvalidInput(
+            "This command needs the database itself. Give --db its file or its postgresql:// URL."
+        )
+    if not create:
+        require_ledger(db)
+    with closing(open_store(db)) as store:
+        yield store
+
+
+def run(ledger: Ledger, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Run a command that is not one of the ledger's methods."""
+    return complete(ledger._session.run(command, *args, **kwargs))
+
+
+def emit(value: Any) -> None:
+    """Print data or records as one line of JSON."""
+    text = dumps(plain(_public(value), sys.maxsize, depth=2 * MAX_DEPTH))
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+    typer.echo(text)
+
+
+def _public(value: Any) -> Any:
+    """Without the hidden fields of records, which hold leases and claims."""
+    if isinstance(value, Mapping):
+        return {key: _public(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_public(inner) for inner in value]
+    if not dataclasses.is_dataclass(value) or hasattr(value, "__get_pydantic_core_schema__"):
+        return value
+    return {f.name: _public(getattr(value, f.name)) for f in dataclasses.fields(value) if f.compare}
+
+
+def cell(value: object) -> str:
+    """Any value as one line that is safe to show."""
+    if value is None or value == "":
+        return "-"
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%SZ")
+    if isinstance(value, list | tuple):
+        return ", ".join(map(cell, value)) or "-"
+    return escaped(str(value))
+
+
+def say(
+    text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
+) -> None:
+    """Print one line. It is never read as markup, and its control characters are escaped."""
+    typer.secho(escaped(text), fg=colour, bold=bold or None, err=err)
+
+
+def warn(text: str) -> None:
+    say(text, "yellow", err=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print columns, with no cell cut short. A heading that starts with '>' aligns to the right."""
+    right = [heading.startswith(">") for heading in headings]
+    lines = [[heading.lstrip(">").upper() for heading in headings]]
+    lines += [[cell(value) for value in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        padded = []
+        for text, width, to_right in zip(line, widths, right, strict=True):
+            gap = " " * (width - cell_len(text))
+            padded.append(gap + text if to_right else text + gap)
+        say("  ".join(padded).rstrip(), bold=number == 0)
+
+
+@contextmanager
+def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """A bar, on a terminal only. Move it with `advance(amount)`, or `advance(0, total=n)`."""
+    if not sys.stderr.isatty():
+        yield lambda amount=1, total=None: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        task = bar.add_task(escape(escaped(description)), total=total)
+        yield lambda amount=1, total=None: bar.update(task, advance=amount, total=total)
