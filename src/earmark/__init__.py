@@ -4,117 +4,19 @@ These names, and those in `earmark.testing`, `earmark.receivers`, `earmark.integ
 `earmark.server`, are public. Every other module is private.
 """
 
-from earmark.admission.records import (
-    ClaimOutcome,
-    Decision,
-    Delivery,
-    Event,
-    Job,
-    JobClaim,
-    JobState,
-    Outcome,
-    Overlap,
-    Workflow,
-)
-from earmark.admission.sources import Source
-from earmark.ledger.connect import connect, connect_async
-from earmark.ledger.flows import current_call
-from earmark.ledger.front import AsyncLedger, Ledger
-from earmark.ledger.task import Task
-from earmark.runtime.action import Action, action
-from earmark.spending.evidence import Applied, NoEffect, Receiver
-from earmark.spending.inbox import InboxItem, InboxKind
-from earmark.spending.records import (
-    Approval,
-    ApprovalState,
-    Balance,
-    Budget,
-    Call,
-    DispatchClaim,
-    Hold,
-    Operation,
-    OperationState,
-    Quote,
-    Resource,
-)
-from earmark.store.paging import Page
-from earmark.values.amount import Amount
-from earmark.values.errors import (
-    ApprovalMismatch,
-    ApprovalRejected,
-    ApprovalRequired,
-    ApprovalUsed,
-    Code,
-    Conflict,
-    Corrupt,
-    Denied,
-    EarmarkError,
-    Expired,
-    InvalidInput,
-    LeaseLost,
-    NotFound,
-    OutcomeUnknown,
-    OverBudget,
-    ResourceChanged,
-    Unavailable,
-)
-from earmark.values.limit import Limit, Window
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Action",
-    "Amount",
-    "Applied",
-    "Approval",
-    "ApprovalMismatch",
-    "ApprovalRejected",
-    "ApprovalRequired",
-    "ApprovalState",
-    "ApprovalUsed",
-    "AsyncLedger",
-    "Balance",
-    "Budget",
-    "Call",
-    "ClaimOutcome",
-    "Code",
-    "Conflict",
-    "Corrupt",
-    "Decision",
-    "Delivery",
-    "Denied",
-    "DispatchClaim",
-    "EarmarkError",
-    "Event",
-    "Expired",
-    "Hold",
-    "InboxItem",
-    "InboxKind",
-    "InvalidInput",
-    "Job",
-    "JobClaim",
-    "JobState",
-    "LeaseLost",
-    "Ledger",
-    "Limit",
-    "NoEffect",
-    "NotFound",
-    "Operation",
-    "OperationState",
-    "Outcome",
-    "OutcomeUnknown",
-    "OverBudget",
-    "Overlap",
-    "Page",
-    "Quote",
-    "Receiver",
-    "Resource",
-    "ResourceChanged",
-    "Source",
-    "Task",
-    "Unavailable",
-    "Window",
-    "Workflow",
-    "action",
-    "connect",
-    "connect_async",
-    "current_call",
-]
+if TYPE_CHECKING:
+    from earmark._public import *  # noqa: F403
+else:
+    # Loaded on first use, so that `earmark --help` and pytest's start-up do not pay for the ledger.
+    def __getattr__(name):
+        if name == "__all__" or not name.startswith("_"):
+            public = _import_module("earmark._public")
+            if name == "__all__" or name in public.__all__:
+                return globals().setdefault(name, getattr(public, name))
+        raise AttributeError(f"module 'earmark' has no attribute '{name}'")
+
+    def __dir__():
+        return __getattr__("__all__")

@@ -1,0 +1,60 @@
+"""Every example in the README and the manual runs.
+
+A page's python and bash blocks run in order, in one empty folder and one interpreter. A block after
+`<!-- file: NAME -->` is written to that file instead, and one after `<!-- run by: PATH -->` is left
+to that test or script.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.programs import ROOT
+
+PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:<!-- (file|run by): (\S+) -->\s*)?^```(\w*)\n(.*?)^```$", re.S | re.M)
+PLAYER = """
+import json, pathlib, subprocess, sys, types
+steps = json.loads(sys.argv.pop())
+sys.modules["__main__"] = page = types.ModuleType("__main__")
+for number, (kind, name, text) in enumerate(steps):
+    if kind == "file":
+        pathlib.Path(name).write_text(text, encoding="utf-8")
+    elif kind == "python":
+        exec(compile(text, f"example {number + 1}", "exec"), vars(page))
+    else:
+        subprocess.run(["bash", "-euo", "pipefail", "-c", text], check=True)
+"""
+
+
+def steps(page):
+    for marker, name, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if marker == "run by":
+            assert (ROOT / name.partition("::")[0]).exists(), f"{name} does not exist"
+        elif marker or language in ("python", "bash"):
+            yield marker or language, name, text
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if any(steps(p))], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("EARMARK_")}
+    done = subprocess.run(
+        [sys.executable, "-c", PLAYER, json.dumps(list(steps(page)))],
+        cwd=tmp_path,
+        env=environment | {"PATH": path},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
