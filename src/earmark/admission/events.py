@@ -178,8 +178,8 @@ def _start(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> D
         event.resource if event.version is None else f"version {event.version} of {event.resource}"
     )
     reason = f"the ledger has not seen {seen} yet"
-    give_up = min(filter(None, [tx.now + workflow.max_wait, event.expires_at]))
-    tx.put(JOBS, replace(job, reason=reason, due_at=give_up, turn=tx.sequence(job.budget)))
+    # It is due at once, so that a worker refreshes its resource.
+    tx.put(JOBS, replace(job, reason=reason, due_at=tx.now, turn=tx.sequence(job.budget)))
     return Decision(Outcome.AHEAD, job.id, reason=reason)
 
 

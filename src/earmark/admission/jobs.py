@@ -12,17 +12,17 @@ from pydantic import AfterValidator
 from earmark.admission import authority, lifecycle, rules
 from earmark.admission.records import ClaimOutcome, Job, JobClaim, Overlap, Workflow
 from earmark.admission.rules import CANCELLED, EXPIRED, FAILED, PENDING, RUNNING, WAITING
-from earmark.admission.tables import EVENTS, JOBS
+from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending import approvals
-from earmark.spending.access import budgets_on, plan_for
+from earmark.spending.access import budgets_on, existing, plan_for
 from earmark.spending.budgets import new_task
 from earmark.spending.counters import recount
 from earmark.spending.rules import is_expired
 from earmark.spending.tables import BUDGETS, OPERATIONS, QUOTES
 from earmark.store.command import command
 from earmark.store.paging import subtree
-from earmark.store.tx import Plan, Tx, Wanted
-from earmark.values.clock import Duration, duration
+from earmark.store.tx import Plan, Tx, Wanted, root_lock
+from earmark.values.clock import Duration, duration, to_micros
 from earmark.values.data import MAX_PAYLOAD, plain
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Denied, InvalidInput
@@ -35,14 +35,23 @@ def _plan(arguments: dict[str, Any]) -> Plan:
     return Plan(wanted=[Wanted(JOBS, (arguments["id"],))])
 
 
-def _lock_own(tx: Tx, id: str) -> tuple[Job, Workflow]:
-    job = lifecycle.load_job(tx, id)
-    path = [w for w in plan_for(job.task, job.resource).wanted if w.where is None]
-    lifecycle.lock_job(tx, id, lifecycle.event_of(job), *path)
+def _check_actor(tx: Tx, job: Job, lease: str | None = None) -> Workflow:
     workflow = lifecycle.workflow_of(tx, job)
-    if tx.actor not in (ADMIN, workflow.actor):
-        raise Denied(f"{tx.actor} is not the actor of that job's workflow.")
-    return job, workflow
+    if tx.actor in (ADMIN, workflow.actor):
+        return workflow
+    # A run may still report its end after its workflow was given to another actor.
+    if authority.was_leased_to(job, lease) and existing(tx, job.task)[-1].owner == tx.actor:
+        return workflow
+    raise Denied(f"{tx.actor} is not the actor of that job's workflow. An admin can change it.")
+
+
+def _lock_own(tx: Tx, id: str, lease: str | None = None) -> tuple[Job, Workflow]:
+    job = lifecycle.load_job(tx, id)
+    wanted = [lifecycle.event_of(job)]
+    if lease is None:
+        wanted += [w for w in plan_for(job.task, job.resource).wanted if w.where is None]
+    lifecycle.lock_job(tx, id, *wanted)
+    return job, _check_actor(tx, job, lease)
 
 
 def catch_up(tx: Tx, job: Job) -> Job:
@@ -59,14 +68,25 @@ def catch_up(tx: Tx, job: Job) -> Job:
         return lifecycle.end_attempt(tx, replace(job, lease=None), "its lease lapsed", lapsed=True)
     if is_expired(job.expires_at, tx.now):
         return lifecycle.move(tx, job, EXPIRED, "its event expired while it waited")
-    if job.waited_since and tx.now < job.waited_since + lifecycle.workflow_of(tx, job).max_wait:
+    give_up = (job.waited_since or job.created_at) + lifecycle.workflow_of(tx, job).max_wait
+    if is_expired(give_up, tx.now):
+        return lifecycle.move(tx, job, EXPIRED, "it waited longer than max_wait")
+    if job.waiting_for is not None:
         return lifecycle.move(tx, job, PENDING, "its request expired", due_at=tx.now)
-    return lifecycle.move(tx, job, EXPIRED, "it waited longer than max_wait")
+    later = lifecycle.later(tx, job)
+    later["due_at"] = min(filter(None, [later["due_at"], give_up, job.expires_at]))
+    return tx.put(JOBS, replace(job, **later))
 
 
-@command(plan=_plan)
+@command(plan=_plan, replays=True)
 def claim_job(tx: Tx, id: Id) -> JobClaim:
     """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything."""
+    job = lifecycle.load_job(tx, id)
+    if not is_expired(job.due_at, tx.now):
+        # Workers that lose a race learn it here, without queueing for the lock.
+        tx.about(job.budget, "job", id)
+        _check_actor(tx, job)
+        return JobClaim(ClaimOutcome.NOT_PENDING, lifecycle.with_event(tx, job))
     job, workflow = _lock_own(tx, id)
     was_waiting = job.state is WAITING
     job = catch_up(tx, job)
@@ -101,7 +121,7 @@ def claim_job(tx: Tx, id: Id) -> JobClaim:
 
 
 def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
-    job, workflow = _lock_own(tx, id)
+    job, workflow = _lock_own(tx, id, lease)
     if not authority.holds_lease(tx, job, lease):
         raise authority.lease_lost(job)
     return job, workflow
@@ -137,7 +157,7 @@ def finish_job(
     """
     if sum(given is not None for given in (error, waiting_for, retry_after)) > 1:
         raise InvalidInput("finish_job takes at most one of error, waiting_for and retry_after.")
-    job, workflow = _lock_own(tx, id)
+    job, workflow = _lock_own(tx, id, lease)
     if job.state is not RUNNING and authority.was_leased_to(job, lease):
         # It was ended under this run, or this is a repeat.
         return lifecycle.with_event(tx, job)
@@ -166,8 +186,11 @@ def _pause(
             tx, job, PENDING, "it was handed back", due_at=tx.now + duration(wait or 1)
         )
     approval = approvals.latest(tx, quote.id)
-    if approval is not None and approval.state is not approvals.PENDING:
-        return lifecycle.move(tx, job, PENDING, "its request was answered", due_at=tx.now)
+    answered = approval is not None and approval.state is not approvals.PENDING
+    if answered or is_expired(quote.expires_at, tx.now):
+        # Once is a race with the approver. A handler that keeps doing it must not spin.
+        when = lifecycle.later(tx, job) if job.put_off else {"due_at": tx.now, "put_off": 1}
+        return lifecycle.move(tx, job, PENDING, "its request is no longer open", **when)
     since = job.waited_since or tx.now
     until = min(filter(None, [quote.expires_at, job.expires_at, since + workflow.max_wait]))
     return lifecycle.move(
@@ -179,6 +202,43 @@ def _pause(
         waited_since=since,
         due_at=until,
     )
+
+
+@command(plan=_plan)
+def put_off_job(tx: Tx, id: Id, cause: Text, *, lease: Token | None = None) -> Job:
+    """Make a job wait, at no cost in attempts, because its resource could not be refreshed."""
+    job, workflow = _lock_own(tx, id, lease)
+    reason, later = f"its refresh failed ({cause})", lifecycle.later(tx, job)
+    if lease is not None:
+        finish_job(tx, id, lease, retry_after=lifecycle.FIRST_RETRY)
+        job = lifecycle.load_job(tx, id)
+    elif not is_expired(job.due_at, tx.now):
+        return lifecycle.with_event(tx, job)
+    else:
+        job = catch_up(tx, job)
+    if job.state is PENDING:
+        if ending := authority.obsolete(tx, job, workflow, version=False):
+            job = lifecycle.move(tx, job, *ending)
+        else:
+            if job.reason != reason:
+                tx.record(job.budget, "job.put_off", id, reason=reason)
+            job = tx.put(JOBS, replace(job, reason=reason, **later))
+    return lifecycle.with_event(tx, job)
+
+
+@command(replays=True)
+def resume_jobs(tx: Tx, workflow: Id) -> int:
+    """Make up to 1,000 jobs that await a refresh due now, and say how many."""
+    found = tx.get(WORKFLOWS, workflow)
+    if found is None or tx.actor not in (ADMIN, found.actor):
+        return 0
+    where = "workflow = ? AND put_off > 0 AND due_at > ? AND state <> 'running' LIMIT 1000"
+    waiting = tx.find(JOBS, where, workflow, to_micros(tx.now))
+    if waiting:
+        tx.lock(*{root_lock(job.budget) for job in waiting})
+    for job in waiting:
+        tx.put(JOBS, replace(job, due_at=tx.now))
+    return len(waiting)
 
 
 @command(plan=_plan)

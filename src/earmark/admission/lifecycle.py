@@ -21,7 +21,7 @@ from earmark.values.errors import Corrupt, NotFound
 
 FIRST_RETRY = timedelta(seconds=2)
 MAX_ERRORS = 100
-_OPEN = "lane = ? AND lane IS NOT NULL AND finished_at IS NULL"
+OPEN = "lane = ? AND lane IS NOT NULL AND finished_at IS NULL"
 
 
 def load_job(tx: Tx, id: str) -> Job:
@@ -58,7 +58,7 @@ def in_lane(tx: Tx, lane: str, workflow: str | None, where: str, *values: Any) -
     """Unfinished jobs of a lane, locked."""
     if workflow is not None:
         where, values = f"workflow = ? AND {where}", (workflow, *values)
-    found = tx.find(JOBS, f"{_OPEN} AND {where}", lane, *values)
+    found = tx.find(JOBS, f"{OPEN} AND {where}", lane, *values)
     tx.lock(resource_lock(lane), *{root_lock(job.budget) for job in found})
     return found
 
@@ -76,6 +76,8 @@ def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes
     if state not in rules.TRANSITIONS[job.state]:
         raise RuntimeError(f"No transition leads from {job.state} to {state}.")
     changes.setdefault("waiting_for", None)
+    if state is not RUNNING:
+        changes.setdefault("put_off", 0)
     if state in FINAL:
         changes = {"due_at": None, "finished_at": tx.now, "verdict": None, **changes}
     moved = tx.put(JOBS, replace(job, state=state, reason=reason, **changes))
@@ -140,6 +142,11 @@ def end_attempt(tx: Tx, job: Job, error: str | None, lapsed: bool = False) -> Jo
     # An error's text may quote the payload, so it stays out of the journal.
     wait = back_off(job.attempts - job.forgiven - 1, FIRST_RETRY)
     return retry(tx, job, f"attempt {job.attempts} failed", wait)
+
+
+def later(tx: Tx, job: Job) -> dict[str, Any]:
+    """When to look again at a job that could not start: later each time."""
+    return {"due_at": tx.now + back_off(job.put_off, FIRST_RETRY), "put_off": job.put_off + 1}
 
 
 def retry(tx: Tx, job: Job, reason: str, wait: timedelta = timedelta(0)) -> Job:

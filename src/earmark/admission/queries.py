@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from earmark.admission import lifecycle
-from earmark.admission.records import Delivery, Job, JobState, Outcome, WorkflowVersion
+from earmark.admission.records import Delivery, Job, JobState, Outcome, Workflow, WorkflowVersion
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending.access import budgets_on, check_reader, existing, visible
 from earmark.store.command import query
@@ -19,15 +19,19 @@ from earmark.values.clock import to_micros
 from earmark.values.names import ADMIN, Id
 from earmark.values.validation import Named
 
+MAX_HANDLERS = 1000
+_Versions = Annotated[list[WorkflowVersion], Field(max_length=MAX_HANDLERS)]
+
 
 @dataclass(frozen=True)
 class DueJob:
-    """A job worth claiming: it is pending, or its lease or its wait has run out."""
+    """A job worth claiming: it is pending, its lease has lapsed, or its wait needs a look."""
 
     id: str
     workflow: str
     workflow_version: int
     resource: str | None
+    actor: str
 
 
 @query
@@ -72,23 +76,35 @@ def events(
 @query
 def due_jobs(
     tx: Tx,
-    handlers: Annotated[Mapping[Id, list[WorkflowVersion]], Field(max_length=1000)],
+    handlers: Annotated[Mapping[Id, _Versions], Field(max_length=MAX_HANDLERS)],
     *,
     limit: PageSize = 100,
 ) -> list[DueJob]:
-    """Up to `limit` jobs to claim for each workflow and version. A frozen budget's jobs wait."""
-    due = []
-    for name, versions in handlers.items():
-        workflow = tx.get(WORKFLOWS, name)
-        if workflow is None or tx.actor not in (ADMIN, workflow.actor):
+    """Up to `limit` jobs to claim for each workflow, oldest first. A frozen budget's jobs wait."""
+    now, due = to_micros(tx.now), []
+    for workflow in _with_due_jobs(tx, handlers):
+        if tx.actor not in (ADMIN, workflow.actor):
             continue
         if any(budget.frozen is not None for budget in existing(tx, workflow.budget)):
             continue
         sql = (
-            "SELECT id, resource FROM jobs WHERE workflow = ? AND workflow_version = ? "
-            f"AND due_at <= ? ORDER BY due_at, turn LIMIT {limit}"
+            "SELECT due_at, turn, id, workflow_version, resource FROM jobs WHERE workflow = ? "
+            "AND workflow_version = ? AND due_at <= ? ORDER BY due_at, turn LIMIT ?"
         )
-        for version in versions:
-            rows = tx.rows(sql, name, version, to_micros(tx.now))
-            due += [DueJob(id, name, version, resource) for id, resource in rows]
+        rows = []
+        for version in set(handlers[workflow.name]):
+            rows += tx.rows(sql, workflow.name, version, now, limit)
+        for *_, id, version, resource in sorted(rows)[:limit]:
+            due.append(DueJob(id, workflow.name, version, resource, workflow.actor))
     return due
+
+
+def _with_due_jobs(tx: Tx, handlers: Mapping[str, list[int]]) -> list[Workflow]:
+    """One statement, however many handlers there are: it is all that an idle worker asks."""
+    if not (versions := sorted({version for some in handlers.values() for version in some})):
+        return []
+    where = (
+        f"name IN ({', '.join('?' * len(handlers))}) AND (SELECT 1 FROM jobs WHERE workflow = name "
+        f"AND workflow_version IN ({', '.join('?' * len(versions))}) AND due_at <= ? LIMIT 1) = 1"
+    )
+    return tx.find(WORKFLOWS, where, *handlers, *versions, to_micros(tx.now))

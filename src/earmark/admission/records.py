@@ -117,6 +117,21 @@ class Workflow:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """A source of timed events. `next_at` is its next tick, and `missed_at` the last that it missed."""
+
+    name: str
+    cron: str
+    workflow: str
+    workflow_version: int = 1
+    timezone: str = "UTC"
+    catch_up: Span = timedelta(hours=1)
+    paused: bool = False
+    next_at: datetime | None = None
+    missed_at: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Decision:
     """The recorded answer to a delivery. For a duplicate, `original` is the first outcome."""
 
@@ -179,7 +194,7 @@ class Job:
     """The work that one event started. It spends in the task `<budget>/<id>`.
 
     `version` is the resource's version that it is pinned to, `errors` has one line for each failed
-    attempt, and `due_at` is when the ledger next acts on it: a retry, a lease's end or a wait's.
+    attempt, and `due_at` is when a worker next looks at it: to retry, or as a lease or wait ends.
     """
 
     id: str
@@ -208,6 +223,7 @@ class Job:
     verdict: Hidden[JobState | None] = hidden()
     forgiven: Hidden[int] = hidden(0)
     waited_since: Hidden[datetime | None] = hidden()
+    put_off: Hidden[int] = hidden(0)
     # Joined in by `with_event` before a job leaves the ledger.
     event: Event = field(default=None, repr=False)  # type: ignore[assignment]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from earmark.admission import lifecycle, rules
 from earmark.admission.authority import leased_job
@@ -56,7 +57,8 @@ def _reconsider(tx: Tx, job: Job, resource: Resource) -> None:
 def _own_job(tx: Tx, id: str) -> Job:
     """An unfinished job on this resource that the caller runs: its right to record a reading."""
     for workflow in tx.scan(WORKFLOWS, ["name"], "actor = ?", tx.actor):
-        if found := lifecycle.in_lane(tx, id, workflow.name, "resource = ? LIMIT 1", id):
+        where = f"{lifecycle.OPEN} AND workflow = ? AND resource = ? LIMIT 1"
+        if found := tx.find(JOBS, where, id, workflow.name, id):
             return found[0]
     raise Denied(
         f"Only an admin, or the actor of a workflow with an unfinished job on it, may set {id}."
@@ -104,6 +106,27 @@ def set_resource(
     ):
         tx.put(JOBS, replace(lifecycle.lock_job(tx, job.id), version=after.version))
     return record_state(tx, path, before, after)
+
+
+@command(replays=True)
+def record_reading(
+    tx: Tx, id: Id, version: Version | None, allowed: bool | None = None, confirmed: bool = False
+) -> bool:
+    """Record what a refresh read. None leaves a field as it is.
+
+    A text version that was replaced may be a slow reader's old news, or a true return to it. The
+    answer is then False: read it again, and send that reading as `confirmed`.
+    """
+    if tx.actor != ADMIN:
+        _own_job(tx, id)
+    known = tx.get(RESOURCES, id)
+    if known and version in (None, known.version) and allowed in (None, known.allowed):
+        return True
+    if isinstance(version, str) and not confirmed and age_of(tx, id, version) is Age.STALE:
+        return False
+    fields: dict[str, Any] = {"version": version, "allowed": allowed}
+    set_resource(tx, id, **{name: read for name, read in fields.items() if read is not None})
+    return True
 
 
 @query

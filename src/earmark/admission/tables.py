@@ -19,6 +19,9 @@ WORKFLOWS = Table(
     max_wait=SECONDS,
     recheck=choice(r.Recheck),
 )
+SCHEDULES = Table(
+    "schedules", r.Schedule, "name", catch_up=SECONDS, paused=FLAG, next_at=TIME, missed_at=TIME
+)
 POSITIONS = Table("positions", r.Position, "source", "part", position=JSON)
 EVENTS = Table(
     "events",

@@ -1,0 +1,17 @@
+ALTER TABLE jobs ADD COLUMN put_off INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX jobs_put_off ON jobs (workflow, due_at) WHERE put_off > 0;
+DROP INDEX jobs_by_version;
+CREATE INDEX jobs_by_version ON jobs (lane, workflow, version, finished_at) WHERE lane IS NOT NULL;
+
+CREATE TABLE schedules (
+    name TEXT PRIMARY KEY,
+    cron TEXT NOT NULL,
+    workflow TEXT NOT NULL REFERENCES workflows,
+    workflow_version INTEGER NOT NULL,
+    timezone TEXT NOT NULL,
+    catch_up INTEGER NOT NULL,
+    paused INTEGER NOT NULL,
+    next_at INTEGER,
+    missed_at INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX schedules_due ON schedules (next_at) WHERE next_at IS NOT NULL;
