@@ -1,0 +1,1 @@
+"""Explaining, checking, exporting and pruning what the ledger has recorded."""

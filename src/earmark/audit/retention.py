@@ -1,0 +1,183 @@
+"""Pruning the bulky and private parts of finished work, a small batch at a time."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from earmark.audit.reading import Progress, rows_after
+from earmark.store.command import command
+from earmark.store.journal import LEDGER_WIDE
+from earmark.store.tx import Tx, root_lock
+from earmark.values.clock import Duration, Instant, duration, to_micros
+from earmark.values.errors import InvalidInput
+from earmark.values.names import root_of
+
+if TYPE_CHECKING:
+    from earmark.ledger.session import Session
+
+KEEP_FOR = timedelta(days=90)
+MAX_ROWS = 100
+MAX_BYTES = 8 * 2**20
+"""A batch ends at this many rows or bytes, so that live work never waits long for its locks."""
+
+Kind = Literal["events", "jobs", "operations", "quotes"]
+
+
+class _Rule(NamedTuple):
+    key: Sequence[str]
+    bulk: str
+    finished: str
+    """When the row `t` may be pruned. `{before}` is the cut-off."""
+    change: str
+    other_budget: str = "t.budget"
+
+
+_JOB_IS_OVER = (
+    "(t.job_id IS NULL OR (SELECT j.finished_at FROM jobs j WHERE j.id = t.job_id) <= {before})"
+)
+# A reconciler that is still looking, or a person with a contradiction, needs the arguments.
+_SETTLED = "{o}.settled_at <= {{before}} AND {o}.due_at IS NULL AND {o}.contradicted = 0"
+_APPROVALS = "SELECT count(*) FROM approvals a WHERE a.quote_id = t.id"
+
+# Events come first: once its event is pruned, a failed job cannot be retried to find results gone.
+_RULES: dict[Kind, _Rule] = {
+    "events": _Rule(
+        ["id", "source", "variant"],
+        "data",
+        "pruned = 0 AND (data IS NOT NULL OR job_id IS NOT NULL) "
+        f"AND received_at <= {{before}} AND {_JOB_IS_OVER}",
+        "data = NULL, pruned = 1",
+        # `readmit` locks the root that the workflow has today.
+        "(SELECT w.budget FROM workflows w WHERE w.name = t.workflow)",
+    ),
+    "jobs": _Rule(
+        ["id"],
+        "saved",
+        "(saved IS NOT NULL OR errors <> '[]') AND finished_at <= {before}",
+        "saved = NULL, errors = '[]'",
+    ),
+    "operations": _Rule(
+        ["id"],
+        "result",
+        f"result IS NOT NULL AND {_SETTLED.format(o='t')} AND {_JOB_IS_OVER}",
+        "result = NULL, result_gone = 1",
+    ),
+    "quotes": _Rule(
+        ["id"],
+        "args",
+        f"""args IS NOT NULL AND created_at <= {{before}} AND {_JOB_IS_OVER}
+        AND (expires_at <= {{before}} OR (
+            ({_APPROVALS}) > 0 AND ({_APPROVALS} AND a.state || '' IN ('pending', 'granted')) = 0))
+        AND ({_APPROVALS} AND a.operation_id IS NOT NULL AND (SELECT count(*) FROM operations o
+            WHERE o.id = a.operation_id AND {_SETTLED.format(o="o")}) = 0) = 0""",
+        "args = NULL",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """How many payloads, saved states, results and arguments were removed, by their record."""
+
+    before: datetime
+    events: int = 0
+    jobs: int = 0
+    operations: int = 0
+    quotes: int = 0
+
+
+@dataclass(frozen=True)
+class PrunedBatch:
+    """Pass `next` as `after`, until it is None."""
+
+    before: datetime
+    examined: int
+    pruned: int
+    next: list[str] | None
+
+
+Key = Annotated[
+    list[Annotated[str, Field(max_length=1000, pattern="^[^\x00]*$")]], Field(max_length=3)
+]
+
+
+@command(replays=True)
+def prune_batch(
+    tx: Tx,
+    kind: Kind,
+    *,
+    before: Instant | None = None,
+    older_than: Duration | None = None,
+    after: Key | None = None,
+) -> PrunedBatch:
+    """Prune a few records that finished by `before`, and `older_than` ago. See `prune`."""
+    tx.require_admin("prune")
+    rule = _RULES[kind]
+    if after is not None and len(after) != len(rule.key):
+        raise InvalidInput("That is not a cursor of these records. Pass `next` as it was given.")
+    latest = tx.now - duration(older_than) if older_than else tx.now
+    before = min(before or latest, latest)
+    finished = rule.finished.format(before=to_micros(before))
+    size = f"CASE WHEN {finished} THEN coalesce(octet_length({rule.bulk}), 0) END"
+    select = f"{size}, t.budget, {rule.other_budget}"
+    rows = rows_after(tx, f"{kind} t", rule.key, select, after)
+    chosen, locks, bytes_freed, examined = [], set(), 0, 0
+    for *key, length, budget, other in rows:
+        examined, after = examined + 1, key
+        if length is not None:
+            chosen.append((key, root_of(budget or LEDGER_WIDE)))
+            locks |= {root_lock(budget or LEDGER_WIDE), root_lock(other or LEDGER_WIDE)}
+            bytes_freed += length
+            if len(chosen) == MAX_ROWS or bytes_freed >= MAX_BYTES:
+                break
+    if chosen:
+        # With nothing to remove, it has taken no lock at all.
+        tx.lock(*locks)
+        one = " AND ".join(f"{name} = ?" for name in rule.key)
+        for key, _ in chosen:
+            tx.execute(f"UPDATE {kind} SET {rule.change} WHERE {one}", *key)
+        for root, count in Counter(root for _, root in chosen).items():
+            tx.record(root, "ledger.pruned", kind, count=count, before=before)
+    return PrunedBatch(before, examined, len(chosen), after if rows else None)
+
+
+async def prune(
+    session: Session,
+    /,
+    older_than: float | timedelta | None = None,
+    *,
+    before: datetime | None = None,
+) -> Pruned:
+    """Remove the payloads, arguments and results of work that finished `older_than` ago.
+
+    The default is 90 days, unless `before` gives the time itself. A repeat is still recognised.
+    """
+    return await prune_all(session, older_than, before, lambda _: None)
+
+
+async def prune_all(
+    session: Session,
+    older_than: float | timedelta | None,
+    before: datetime | None,
+    progress: Progress,
+) -> Pruned:
+    if older_than is None and before is None:
+        older_than = KEEP_FOR
+    age = None if older_than in (0, timedelta(0)) else older_than
+    counts: Counter[str] = Counter()
+    for kind in _RULES:
+        after = None
+        while True:
+            batch = await session.run(prune_batch, kind, before=before, older_than=age, after=after)
+            before, after = batch.before, batch.next
+            counts[kind] += batch.pruned
+            progress(batch.examined)
+            if after is None:
+                break
+    return Pruned(batch.before, **counts)

@@ -1,0 +1,70 @@
+"""`verify`: work everything out again, and name what differs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from earmark.audit import books, chains
+from earmark.audit.reading import Progress
+from earmark.store.command import query
+from earmark.store.tx import Tx
+from earmark.values.errors import escaped
+
+MAX_PROBLEMS = 100
+_TABLES = ("journal", "operations", "counters", "quotes", "approvals", "jobs")
+KeptHead = Annotated[str, Field(max_length=chains.MAX_HEAD), AfterValidator(chains.check_head)]
+
+
+@dataclass(frozen=True)
+class Verification:
+    """It is true if nothing differs. `problems` words the first 100 of the `differences`.
+
+    Keep `head` outside the ledger: a later `verify(head=)` shows that nothing up to it was lost.
+    """
+
+    ok: bool
+    head: str
+    operations: int
+    entries: int
+    differences: int = 0
+    problems: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@query
+def verify(tx: Tx, *, head: KeptHead | None = None) -> Verification:
+    """Check the journal's chains, and recompute every counter and digest, in one snapshot."""
+    return examine(tx, head, lambda _: None)
+
+
+def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
+    tx.require_admin("verify the ledger")
+    found = chain(
+        chains.against_head(tx, head) if head else (),
+        chains.links(tx, progress),
+        chains.ends(tx),
+        books.operations(tx, progress),
+        books.quotes(tx, progress),
+        books.approvals(tx, progress),
+        books.jobs(tx, progress),
+    )
+    problems = tuple(map(escaped, islice(found, MAX_PROBLEMS)))
+    differences = len(problems) + sum(1 for _ in found)
+    now = chains.write_head(tx.ledger_id, (tip for _, tip in chains.tips(tx) if tip.seq))
+    counts = _count(tx, "operations"), _count(tx, "journal")
+    return Verification(not problems, now, *counts, differences, problems)
+
+
+def size(tx: Tx) -> int:
+    """How many rows `examine` will report as its progress."""
+    return sum(_count(tx, table) for table in _TABLES)
+
+
+def _count(tx: Tx, table: str) -> int:
+    return int(tx.rows(f"SELECT count(*) FROM {table}")[0][0])
