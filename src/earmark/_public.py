@@ -10,14 +10,20 @@ from earmark.admission.records import (
     JobState,
     Outcome,
     Overlap,
+    Schedule,
     Workflow,
 )
 from earmark.admission.sources import Source
+from earmark.audit.retention import Pruned
+from earmark.audit.verify import Verification
+from earmark.audit.why import Step, Story
 from earmark.ledger.connect import connect, connect_async
 from earmark.ledger.flows import current_call
 from earmark.ledger.front import AsyncLedger, Ledger
 from earmark.ledger.task import Task
 from earmark.runtime.action import Action, action
+from earmark.runtime.handler import Handler, handler
+from earmark.runtime.worker import Worker
 from earmark.spending.evidence import Applied, NoEffect, Receiver
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import (
@@ -81,6 +87,7 @@ __all__ = [
     "EarmarkError",
     "Event",
     "Expired",
+    "Handler",
     "Hold",
     "InboxItem",
     "InboxKind",
@@ -100,17 +107,24 @@ __all__ = [
     "OverBudget",
     "Overlap",
     "Page",
+    "Pruned",
     "Quote",
     "Receiver",
     "Resource",
     "ResourceChanged",
+    "Schedule",
     "Source",
+    "Step",
+    "Story",
     "Task",
     "Unavailable",
+    "Verification",
     "Window",
+    "Worker",
     "Workflow",
     "action",
     "connect",
     "connect_async",
     "current_call",
+    "handler",
 ]

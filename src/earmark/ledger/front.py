@@ -9,8 +9,12 @@ from earmark.admission import events as _events
 from earmark.admission import jobs as _jobs
 from earmark.admission import queries as _admitted
 from earmark.admission import resources as _resources
+from earmark.admission import schedules as _schedules
 from earmark.admission import sources as _sources
 from earmark.admission import workflows as _workflows
+from earmark.audit import retention
+from earmark.audit import verify as _verify
+from earmark.audit import why as _why
 from earmark.ledger import flows
 from earmark.ledger.method import Method, method
 from earmark.ledger.session import Session
@@ -76,6 +80,8 @@ class _Front:
 
     set_workflow = method(_workflows.set_workflow)
     workflows = method(_workflows.workflows)
+    set_schedule = method(_schedules.set_schedule)
+    schedules = method(_schedules.schedules)
     set_source = method(_sources.set_source)
     deliver = method(_events.deliver)
     deliver_many = method(_events.deliver_many)
@@ -90,6 +96,10 @@ class _Front:
     retry_job = method(_jobs.retry_job)
     job = method(_admitted.job)
     jobs = method(_admitted.jobs)
+
+    why = method(_why.why)
+    verify = method(_verify.verify)
+    prune = Method(retention.prune)
 
 
 class Ledger(_Front):

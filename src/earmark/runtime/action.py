@@ -9,10 +9,12 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
 
+from earmark.ledger.flows import new_token
 from earmark.ledger.session import complete, enclosing, in_event_loop
 from earmark.runtime import guard
 from earmark.runtime.signature import Signature
 from earmark.runtime.template import Template
+from earmark.spending.calls import begin_call
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.operations import DEADLINE_AFTER
 from earmark.spending.records import Call
@@ -87,6 +89,26 @@ class Guarded:
                 "`async def`, or call it through asyncio.to_thread."
             )
         bound = self._signature.bind(args, kwargs)
+        content, cost, options = self._terms(bound)
+        session = inside.session_for(blocking=not self.is_async)
+        begun = await guard.begin(inside, session, self.name, content, cost, **options)
+        if begun.call is None:
+            return self._signature.declared_form(begun.operation.result)
+        result = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        return result.result if isinstance(result, Applied) else result
+
+    async def ask(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        """Raise ApprovalRequired if the call would, for a framework that pauses before a tool."""
+        inside = enclosing(self.name)
+        content, cost, options = self._terms(self._signature.bind(args, kwargs))
+        options |= {"tool_call_id": inside.tool_call_id, "ask_only": True}
+        await inside.session_for(blocking=False).run(
+            begin_call, inside.path, self.name, content, cost, new_token(), **options
+        )
+
+    def _terms(
+        self, bound: inspect.BoundArguments
+    ) -> tuple[dict[str, Any], Amount, dict[str, Any]]:
         content = {name: bound.arguments[name] for name in self._signature.content}
         options = dict(self._options)
         if key := self._templates.get("key"):
@@ -94,12 +116,7 @@ class Guarded:
         if resource := self._templates.get("resource"):
             options["resource"] = resource.value(content)
         cost = Amount.parse(self._templates["cost"].value(content))
-        session = inside.session_for(blocking=not self.is_async)
-        begun = await guard.begin(inside, session, self.name, content, cost, **options)
-        if begun.call is None:
-            return self._signature.declared_form(begun.operation.result)
-        result = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
-        return result.result if isinstance(result, Applied) else result
+        return content, cost, options
 
     async def _invoke(self, bound: inspect.BoundArguments) -> Any:
         result = self._function(*bound.args, **bound.kwargs)
@@ -197,6 +214,11 @@ def action(
             for part, source in sources.items()
             if source is not None or part == "cost"
         }
+        if "key" in templates and templates["key"].is_constant:
+            raise InvalidInput(
+                f"The key of {called} has no field, so every call would be the same payment. "
+                "Put the argument's name in braces, as in '{order_id}'."
+            )
         if templates["cost"].is_constant:
             Amount.parse(templates["cost"].value({}))
         guarded = Guarded(

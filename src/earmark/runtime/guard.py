@@ -98,6 +98,7 @@ async def begin(
     give_up = time.monotonic() + WAIT_FOR_TWIN
     while True:
         claim = await session.run(begin_call, inside.path, action, args, cost, token, **options)
+        assert claim is not None
         if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
             return Guard(session, claim.operation, claim.call, token)
         if not claim.running or time.monotonic() > give_up:

@@ -64,8 +64,12 @@ def begin_call(
     repeatable: bool = False,
     deadline_after: Duration = operations.DEADLINE_AFTER,
     tool_call_id: Id | None = None,
-) -> DispatchClaim:
-    """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running."""
+    ask_only: bool = False,
+) -> DispatchClaim | None:
+    """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
+
+    `ask_only` stops short of the hold, so it puts a call to people and permits nothing.
+    """
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
     rules.check_spender(budgets, tx.actor)
@@ -90,6 +94,8 @@ def begin_call(
         _check_nothing_in_doubt(tx, task, action, content if repeatable else None)
     draft = quotes.draft(tx, budgets, amount, action, args, content, subject)
     quote, approval = _approved(tx, budgets, identity, draft)
+    if ask_only:
+        return None
     reserved = holds.reservation(tx, budgets, id, quote, approval, ordinal)
     operation = transitions.claimed(reserved, fingerprint(token), tx.now, duration(deadline_after))
     if quote is draft:

@@ -83,6 +83,8 @@ def is_expired(expires_at: datetime | None, now: datetime) -> bool:
 def check_fresh(quote: Quote, now: datetime) -> None:
     if is_expired(quote.expires_at, now):
         raise Expired(f"The quote {quote.id} expired at {stamp(quote.expires_at)}. Quote again.")
+    if quote.args is None:
+        raise Expired(f"The arguments of the quote {quote.id} were pruned. Quote again.")
 
 
 def quote_digest(quote: Quote) -> str:

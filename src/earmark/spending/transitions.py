@@ -149,6 +149,8 @@ def after_evidence(
         )
     if matches and not operation.disputed and (cost <= operation.amount or allowed_unasked(cost)):
         return _succeeded(operation, now, cost, evidence)
+    if operation.disputed and cost <= operation.held:
+        return operation
     return replace(
         operation,
         held=max(operation.held, cost),

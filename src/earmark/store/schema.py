@@ -14,8 +14,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
     """Run the missing steps in one transaction, and return the ledger's id and format."""
-    steps = {int(f.name[:4]): f for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1}
-    newest = max(steps)
+    newest = newest_format()
     connection.begin(Mode.READ)
     ledger_id, found = _read(driver, connection, newest)
     connection.rollback()
@@ -24,12 +23,25 @@ def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
         connection.begin(Mode.WRITE, ["migrations"])
         # Another process may have done the work while this one waited.
         ledger_id, found = _read(driver, connection, newest)
-        for number, step in steps.items():
-            for file in (step, step.with_suffix(f".{driver.dialect}.sql")):
-                if number > found and file.exists():
-                    connection.script(file.read_text(encoding="utf-8"))
+        upgrade(driver, connection, found)
         connection.commit([("UPDATE earmark SET id = ?, format = ?", (ledger_id, newest))])
     return ledger_id, newest
+
+
+def newest_format() -> int:
+    return max(_steps())
+
+
+def upgrade(driver: Driver, connection: Connection, found: int) -> None:
+    """Run the steps after format `found`, in the caller's transaction."""
+    for number, step in _steps().items():
+        for file in (step, step.with_suffix(f".{driver.dialect}.sql")):
+            if number > found and file.exists():
+                connection.script(file.read_text(encoding="utf-8"))
+
+
+def _steps() -> dict[int, Path]:
+    return {int(f.name[:4]): f for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1}
 
 
 def _read(driver: Driver, connection: Connection, newest: int) -> tuple[str, int]:

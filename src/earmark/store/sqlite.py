@@ -92,7 +92,8 @@ class SQLiteConnection:
             self.db = apsw.Connection(path, flags=flags, statementcachesize=256)
             self.db.set_busy_handler(_Wait())
             self.db.execute(
-                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON"
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
+                "PRAGMA secure_delete = ON"
             ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
