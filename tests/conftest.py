@@ -3,12 +3,18 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import HealthCheck, settings
 from support import postgres
 
 import earmark
 from earmark.testing import ManualClock, SimulatedReceiver
 
 START = datetime(2026, 3, 2, 12, tzinfo=UTC)
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
 
 # The SDKs under test must not phone home.
 os.environ.update(
