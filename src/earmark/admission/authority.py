@@ -45,7 +45,10 @@ def lease_lost(job: Job) -> LeaseLost:
 def leased_job(tx: Tx) -> Job | None:
     """The job that the caller is running, if any. A lease starts with its job's id."""
     job = tx.get(JOBS, tx.lease.partition(".")[0]) if tx.lease else None
-    return job if job and holds_lease(tx, job, tx.lease) else None
+    if job is None or not holds_lease(tx, job, tx.lease):
+        return None
+    # An admin's ledger speaks for the outside world, even when it is used inside a handler.
+    return job if tx.actor == lifecycle.workflow_of(tx, job).actor else None
 
 
 def obsolete(tx: Tx, job: Job, workflow: Workflow, version: bool) -> tuple[JobState, str] | None:
@@ -74,14 +77,10 @@ def _ended(tx: Tx, job: Job) -> EarmarkError:
     words = f"The job {job.id} is {state}: {str(job.reason).rstrip('.')}. Stop; it may not spend."
     resource = load_resource(tx, job.resource)
     if state is SUPERSEDED and resource is not None and rules.is_outdated(job, resource):
-        return ResourceChanged(words, resource=resource.id, version=resource.version)
-    return (
-        Expired(words)
-        if state is EXPIRED
-        else Denied(words)
-        if state is DENIED
-        else lease_lost(job)
-    )
+        return ResourceChanged(words, resource=resource.id, version=resource.version, job_id=job.id)
+    if state in (EXPIRED, DENIED):
+        return (Expired if state is EXPIRED else Denied)(words, job_id=job.id)
+    return lease_lost(job)
 
 
 class Jobs:

@@ -97,15 +97,7 @@ def claim_job(tx: Tx, id: Id) -> JobClaim:
     if (ending := authority.obsolete(tx, job, workflow, version=True)) is not None:
         job = lifecycle.move(tx, job, *ending)
         return JobClaim(ClaimOutcome(job.state.value), lifecycle.with_event(tx, job))
-    if (task := tx.get(BUDGETS, job.task)) is None:
-        parent = budgets_on(tx, job.budget)[-1]
-        tx.put(BUDGETS, new_task(parent, job.task, workflow.actor, workflow.limit, job.id))
-    elif (task.owner, task.job_id) != (workflow.actor, job.id):
-        # Somebody opened the path first, or the workflow has a new actor.
-        limits = task.limits if task.job_id else (workflow.limit,) if workflow.limit else ()
-        changed = tx.put(BUDGETS, replace(task, limits=limits, owner=workflow.actor, job_id=job.id))
-        recount(tx, changed)
-        job = lifecycle.load_job(tx, id)
+    job = _open_task(tx, job, workflow)
     lease = f"{job.id}.{secrets.token_hex(16)}"
     job = lifecycle.move(
         tx,
@@ -118,6 +110,18 @@ def claim_job(tx: Tx, id: Id) -> JobClaim:
     )
     claimed = lifecycle.with_event(tx, job)
     return JobClaim(ClaimOutcome.CLAIMED, claimed, lease, workflow.actor, workflow.lease)
+
+
+def _open_task(tx: Tx, job: Job, workflow: Workflow) -> Job:
+    if (task := tx.get(BUDGETS, job.task)) is None:
+        parent = budgets_on(tx, job.budget)[-1]
+        tx.put(BUDGETS, new_task(parent, job.task, workflow.actor, workflow.limit, job.id))
+    elif (task.owner, task.job_id) != (workflow.actor, job.id):
+        # Somebody opened the path first, or the workflow has a new actor.
+        limits = task.limits if task.job_id else (workflow.limit,) if workflow.limit else ()
+        changed = tx.put(BUDGETS, replace(task, limits=limits, owner=workflow.actor, job_id=job.id))
+        recount(tx, changed)
+    return lifecycle.load_job(tx, job.id)
 
 
 def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:

@@ -58,6 +58,7 @@ class Outcome(StrEnum):
     OVERLAP = "overlap"
     AHEAD = "ahead"
     ADMITTED = "admitted"
+    UNREADABLE = "unreadable"
 
 
 class ClaimOutcome(StrEnum):

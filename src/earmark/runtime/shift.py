@@ -16,6 +16,7 @@ from earmark.admission.jobs import resume_jobs
 from earmark.admission.queries import DueJob, due_jobs
 from earmark.admission.records import ClaimOutcome, JobState
 from earmark.admission.schedules import fire_schedules
+from earmark.admission.workflows import workflows
 from earmark.ledger.flows import ReceiverLike
 from earmark.ledger.session import Session
 from earmark.ledger.task import enter
@@ -25,6 +26,7 @@ from earmark.runtime.host import Host
 from earmark.runtime.reconciler import Reconciler
 from earmark.spending.due import release_expired
 from earmark.values.errors import Corrupt, EarmarkError, InvalidInput, Unavailable
+from earmark.values.names import ADMIN
 
 log = logging.getLogger("earmark.worker")
 
@@ -125,6 +127,10 @@ class Shift:
         timer.cancel()
 
     async def _begin(self) -> None:
+        seen = await self._session.run(workflows)
+        runs = {one.name for one in seen if self._session.actor in (None, ADMIN, one.actor)}
+        for name in self._versions.keys() - runs:
+            log.warning("There is no workflow %s for this worker's actor. Check the policy.", name)
         # Whatever made a refresh fail may be the very thing that this start has mended.
         for workflow in {h.workflow for h in self._duties.handlers.values() if h._reader}:
             await self._session.run(resume_jobs, workflow)
@@ -135,6 +141,8 @@ class Shift:
 
     async def _wind_down(self) -> None:
         self._stopping.set()
+        if self._places:
+            log.info("The worker is stopping. Jobs still running: %d.", len(self._places))
         for task in self._lookups.values():
             task.cancel()
         while self._jobs or self._lookups or self._consumers:

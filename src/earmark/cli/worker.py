@@ -1,0 +1,148 @@
+"""`earmark worker`: run the handlers and reconcile the actions that some modules hold."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib import import_module
+from types import ModuleType
+from typing import Annotated, Any
+
+import typer
+
+from earmark.cli.common import DEFAULT_DB, As, Db, Json, opened
+from earmark.ledger.front import Ledger
+from earmark.runtime.handler import Handler
+from earmark.runtime.worker import GRACE, MAX_CONCURRENCY, Worker
+from earmark.values.errors import InvalidInput, escaped, shown
+
+log = logging.getLogger("earmark.worker")
+
+
+def worker(
+    modules: Annotated[
+        list[str],
+        typer.Argument(metavar="MODULE...", help="Modules in or under this folder, such as app."),
+    ],
+    drain: Annotated[bool, typer.Option("--drain", help="Do all that is due, then exit.")] = False,
+    concurrency: Annotated[
+        int, typer.Option(min=1, max=MAX_CONCURRENCY, help="How many jobs may run at once.")
+    ] = 1,
+    grace: Annotated[
+        float,
+        typer.Option(min=0, max=86400, help="Seconds that running jobs get after a signal."),
+    ] = GRACE,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Log only warnings and errors.")] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Run jobs, fire schedules, read brokers, and look unknown operations up.
+
+    On SIGTERM or Ctrl-C it claims no more, lets its jobs finish, and exits 0. A second signal hands
+    them back at once.
+    """
+    sys.path.insert(0, os.getcwd())
+    work = [one for name in modules for one in _work_in(_imported(name))]
+    if not work:
+        raise InvalidInput(
+            f"There is no handler or action in {', '.join(modules)}. Decorate a function with "
+            "@earmark.handler(WORKFLOW), or import one at the top of the module."
+        )
+    _start_logging(as_json, quiet)
+    with opened(db, actor) as ledger:
+        running = Worker(ledger, work, concurrency=concurrency, brokers=True)
+        names = sorted({one.workflow for one in work if isinstance(one, Handler)})
+        with _stopped_by_signals(running, grace):
+            log.info("The worker has started, for %s.", ", ".join(names) or "no workflow")
+            running.drain() if drain else running.run()
+    log.info("The worker has stopped.")
+
+
+def _imported(given: str) -> ModuleType:
+    name = os.path.normpath(given).removesuffix(".py").replace(os.sep, ".")
+    if not all(name.split(".")):
+        raise InvalidInput(
+            f"{shown(given)} is not a module in or under this folder. Run the worker from your "
+            "project's folder, and give a name such as app or agents.refunds."
+        )
+    try:
+        return import_module(name)
+    except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
+            raise InvalidInput(
+                f"There is no module {name} in {os.getcwd()}. Check the name and the folder."
+            ) from error
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame for frame in frames if frame.name == "<module>"]
+        known = lines and not isinstance(error, SyntaxError)
+        place = (
+            f" ({os.path.basename(lines[-1].filename)}, line {lines[-1].lineno})" if known else ""
+        )
+        raise InvalidInput(
+            f"The module {name} could not be imported: {type(error).__name__}: {error}{place}"
+        ) from error
+
+
+def _work_in(module: ModuleType) -> list[Callable[..., Any]]:
+    # Statically, since a lazy proxy among a module's names may answer to any attribute, or raise.
+    return [
+        one
+        for one in vars(module).values()
+        if type(one) is Handler
+        or inspect.getattr_static(one, "_earmark_receiver", None) is not None
+        if not inspect.isclass(one)
+    ]
+
+
+class _Lines(logging.Formatter):
+    def __init__(self, as_json: bool) -> None:
+        super().__init__()
+        self._as_json = as_json
+
+    def format(self, record: logging.LogRecord) -> str:
+        at = f"{datetime.fromtimestamp(record.created, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        message, level = super().format(record), record.levelname.lower()
+        if self._as_json:
+            return json.dumps({"at": at, "level": level, "logger": record.name, "message": message})
+        return f"{at} {level:7} " + "\n".join(map(escaped, message.split("\n")))
+
+
+def _start_logging(as_json: bool, quiet: bool) -> None:
+    """To stderr, unless one of the modules has set logging up its own way."""
+    lines = logging.StreamHandler()
+    lines.setFormatter(_Lines(as_json))
+    logging.basicConfig(handlers=[lines])
+    if quiet or lines in logging.root.handlers:
+        logging.getLogger("earmark").setLevel(logging.WARNING if quiet else logging.INFO)
+
+
+@contextmanager
+def _stopped_by_signals(running: Worker[Ledger], grace: float) -> Iterator[None]:
+    signalled = False
+
+    def stop(*_: object) -> None:
+        nonlocal signalled
+        running.stop(0 if signalled else grace)
+        signalled = True
+
+    before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+    if signalled:
+        # Python waits at exit for threads that a handler started, though its job was handed back.
+        last_resort = threading.Timer(5, os._exit, [0])
+        last_resort.daemon = True
+        last_resort.start()
