@@ -1,0 +1,56 @@
+"""Earmark's own events as JSON, alone or one a line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+
+from earmark.admission.events import MAX_EVENTS
+from earmark.admission.records import Event
+from earmark.values.data import MAX_PAYLOAD, loads
+from earmark.values.errors import InvalidInput
+
+MAX_LINE = MAX_PAYLOAD + 2**16
+_CHUNK = 2**20
+Line = tuple[int, Event | InvalidInput]
+
+
+def read_event(text: bytes) -> Event:
+    if len(text) > MAX_LINE:
+        raise InvalidInput(f"It is longer than {MAX_LINE:,} bytes. Pass a reference to the data.")
+    if not isinstance(fields := loads(text), dict):
+        raise InvalidInput(
+            'An event is one JSON object, such as {"id": "1", "workflow": "report"}.'
+        )
+    return Event(**fields)
+
+
+def batches(read: Callable[[int], bytes]) -> Iterator[list[Line]]:
+    """Numbered lines, in batches. All that one `read` brought is handed on before the next."""
+    number = 0
+    for lines in _whole_lines(read):
+        batch: list[Line] = []
+        for line in lines:
+            number += 1
+            if len(line) <= MAX_LINE and not line.removeprefix(b"\xef\xbb\xbf").strip():
+                continue
+            try:
+                batch.append((number, read_event(line)))
+            except InvalidInput as error:
+                batch.append((number, error))
+            if len(batch) == MAX_EVENTS:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+
+def _whole_lines(read: Callable[[int], bytes]) -> Iterator[list[bytes]]:
+    unfinished = bytearray()
+    while chunk := read(_CHUNK):
+        rest, *lines = chunk.split(b"\n")
+        # Of an endless line, only enough is kept to tell that it is too long.
+        unfinished += rest[: max(0, MAX_LINE + 1 - len(unfinished))]
+        if lines:
+            first, unfinished = bytes(unfinished), bytearray(lines.pop())
+            yield [first, *lines]
+    yield [bytes(unfinished)]

@@ -1,0 +1,134 @@
+"""NATS JetStream, through a durable pull consumer."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+
+import nats.errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.js import JetStreamContext, api
+from nats.js.errors import NotFoundError
+
+from earmark.admission.sources import Source
+from earmark.sources.broker import FETCH, TIMEOUT, WAIT, Reader, Record, group_of
+from earmark.values.errors import InvalidInput, Unavailable
+
+ACK_WAIT = 30
+
+
+@asynccontextmanager
+async def reading(source: Source, credentials: dict[str, str]) -> AsyncIterator[Reader]:
+    client = Client()
+    try:
+        with _explained(source):
+            await _connect(client, source, credentials)
+            subscription = await _subscribe(client.jetstream(timeout=TIMEOUT), source)
+        yield _Reader(source, client, subscription)
+    finally:
+        if client.is_connected:
+            with suppress(nats.errors.Error, OSError):
+                await client.close()
+
+
+async def _connect(client: Client, source: Source, credentials: dict[str, str]) -> None:
+    async def raised_anyway(error: Exception) -> None:
+        """The default callback logs a traceback."""
+
+    # The consumer reconnects by opening a new reader, which also finds a recreated stream.
+    await client.connect(
+        [server if "://" in server else f"nats://{server}" for server in source.servers],
+        name="earmark",
+        error_cb=raised_anyway,
+        allow_reconnect=False,
+        max_reconnect_attempts=1,
+        reconnect_time_wait=0,
+        ping_interval=20,
+        user=credentials.get("user"),
+        password=credentials.get("password"),
+        token=credentials.get("token"),
+    )
+
+
+async def _subscribe(js: JetStreamContext, source: Source) -> JetStreamContext.PullSubscription:
+    stream, durable = str(source.stream), group_of(source)
+    wanted = api.ConsumerConfig(
+        durable_name=durable,
+        filter_subject=source.subject,
+        deliver_policy=api.DeliverPolicy.ALL,
+        ack_policy=api.AckPolicy.EXPLICIT,
+        ack_wait=float(source.options.get("ack_wait", ACK_WAIT)),
+    )
+    try:
+        found = (await js.consumer_info(stream, durable)).config
+    except NotFoundError:
+        found = (await js.add_consumer(stream, wanted)).config
+    lossy = found.ack_policy != api.AckPolicy.EXPLICIT or (found.max_deliver or -1) > 0
+    if lossy or found.deliver_subject or (found.filter_subject or None) != source.subject:
+        raise InvalidInput(
+            f"The consumer {durable} on {stream} does not suit the source {source.name}, which "
+            "needs a pull consumer of its subject, with explicit acks and no limit on deliveries. "
+            "Set another consumer_group."
+        )
+    return await js.pull_subscribe_bind(durable=durable, stream=stream)
+
+
+@contextmanager
+def _explained(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInput:
+        raise
+    except (nats.errors.Error, OSError) as error:
+        cause = getattr(error, "description", None) or str(error) or "no answer in time"
+        raise Unavailable(
+            f"The stream {source.stream} at {', '.join(source.servers)} cannot be read ({cause}). "
+            "Check the server, the stream and the credentials."
+        ) from error
+    except ValueError as error:
+        raise InvalidInput(f"NATS refuses a setting of the source {source.name}: {error}") from None
+
+
+class _Reader:
+    def __init__(
+        self, source: Source, client: Client, subscription: JetStreamContext.PullSubscription
+    ) -> None:
+        self._source, self._client, self._subscription = source, client, subscription
+        self._held: list[Msg] = []
+        self._quiet = 0
+
+    async def fetch(self) -> list[Record]:
+        self._held = []
+        with _explained(self._source):
+            with suppress(TimeoutError):
+                # A pull for many waits until it is full, so ask only for those known to be there.
+                self._held += await self._subscription.fetch(1, WAIT)
+                seen = self._held[0].metadata
+                more = FETCH if seen.num_delivered > 1 else seen.num_pending
+                if more:
+                    self._held += await self._subscription.fetch(min(more, FETCH - 1), WAIT / 4)
+            self._quiet = 0 if self._held else self._quiet + 1
+            if self._quiet % 10 == 9:
+                # Pulling from a consumer that was deleted looks just like a quiet stream.
+                await self._subscription.consumer_info()
+        return [_record(message) for message in self._held]
+
+    async def acknowledge(self) -> None:
+        with _explained(self._source):
+            await asyncio.gather(*(message.ack_sync(TIMEOUT) for message in self._held))
+
+    async def caught_up(self) -> bool:
+        with _explained(self._source):
+            info = await self._subscription.consumer_info()
+        return not info.num_pending and not info.num_ack_pending
+
+
+def _record(message: Msg) -> Record:
+    headers = {name.lower(): value for name, value in (message.headers or {}).items()}
+    at = message.metadata
+    # The time tells this message from one that had its number before the stream was recreated.
+    place = f"{at.stream}:{at.sequence.stream}@{at.timestamp.timestamp() * 1000:.0f}"
+    id = headers.get("nats-msg-id") or place
+    return Record(id, message.subject, headers, message.data, at.stream, at.sequence.stream)
