@@ -36,7 +36,8 @@ COMMANDS = {
     "Answer": {
         "inbox": ("answers", "List what waits for you."),
         "approve": ("answers", "Read a request, and approve it."),
-        "reject": ("answers", "Refuse a request, or take an approval back."),
+        "reject": ("answers", "Refuse a request."),
+        "revoke": ("answers", "Take an approval back."),
         "resolve": ("answers", "Say what became of an unknown operation."),
     },
     "Step in": {

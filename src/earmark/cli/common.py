@@ -5,14 +5,16 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from itertools import accumulate
 from typing import Annotated, Any, ParamSpec, TypeVar
 
 import typer
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from earmark.ledger.connect import DEFAULT, _driver, _scheme, connect, open_store
 from earmark.ledger.front import Ledger
@@ -24,6 +26,14 @@ from earmark.values.errors import InvalidInput, NotFound, escaped
 
 P = ParamSpec("P")
 R = TypeVar("R")
+
+_LABEL = 13
+_COLOURS = {
+    "green": ("succeeded", "admitted", "reserved"),
+    "yellow": ("unknown", "waiting", "ahead"),
+    "red": ("failed", "denied", "conflict", "over_budget"),
+    "cyan": ("released", "duplicate", "stale", "overlap", "expired", "superseded", "cancelled"),
+}
 
 DEFAULT_DB = DEFAULT
 Db = Annotated[
@@ -93,21 +103,21 @@ def run(ledger: Ledger, command: Command[P, R], /, *args: P.args, **kwargs: P.kw
 
 def emit(value: Any) -> None:
     """Print data or records as one line of JSON."""
-    text = dumps(plain(_public(value), sys.maxsize, depth=2 * MAX_DEPTH))
+    text = dumps(plain(public(value), sys.maxsize, depth=2 * MAX_DEPTH))
     if not text.isprintable():
         text = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
     typer.echo(text)
 
 
-def _public(value: Any) -> Any:
+def public(value: Any) -> Any:
     """Without the hidden fields of records, which hold leases and claims."""
     if isinstance(value, Mapping):
-        return {key: _public(inner) for key, inner in value.items()}
+        return {key: public(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_public(inner) for inner in value]
+        return [public(inner) for inner in value]
     if not dataclasses.is_dataclass(value) or hasattr(value, "__get_pydantic_core_schema__"):
         return value
-    return {f.name: _public(getattr(value, f.name)) for f in dataclasses.fields(value) if f.compare}
+    return {f.name: public(getattr(value, f.name)) for f in dataclasses.fields(value) if f.compare}
 
 
 def cell(value: object) -> str:
@@ -132,18 +142,52 @@ def warn(text: str) -> None:
     say(text, "yellow", err=True)
 
 
+def paint(word: str) -> str:
+    """A state or an outcome in its colour, which is dropped when the output is not a terminal."""
+    colour = next((colour for colour, words in _COLOURS.items() if word in words), None)
+    return typer.style(word, fg=colour) if colour else word
+
+
+def _room(err: bool = False) -> int:
+    """The columns that a line may take. In a file or a pipe, one record stays on one line."""
+    stream = sys.stderr if err else sys.stdout
+    return max(shutil.get_terminal_size().columns, 40) if stream.isatty() else sys.maxsize
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print columns, with no cell cut short. A heading that starts with '>' aligns to the right."""
-    right = [heading.startswith(">") for heading in headings]
-    lines = [[heading.lstrip(">").upper() for heading in headings]]
-    lines += [[cell(value) for value in row] for row in rows]
+    """Print columns. A heading that starts with '>' aligns its column to the right.
+
+    No cell is ever cut, since people copy ids: what a terminal has no room for goes under its row.
+    """
+    names = [heading.lstrip(">") for heading in headings]
+    lines = [[name.upper() for name in names], *([cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    room = _room()
+    fit = max(1, sum(end - 2 <= room for end in accumulate(width + 2 for width in widths)))
     for number, line in enumerate(lines):
         padded = []
-        for text, width, to_right in zip(line, widths, right, strict=True):
-            gap = " " * (width - cell_len(text))
-            padded.append(gap + text if to_right else text + gap)
-        say("  ".join(padded).rstrip(), bold=number == 0)
+        for heading, text, width in zip(headings[:fit], line, widths, strict=False):
+            gap, text = " " * (width - cell_len(text)), paint(text)
+            padded.append(gap + text if heading.startswith(">") else text + gap)
+        typer.secho("  ".join(padded).rstrip(), bold=number == 0 or None)
+        rest = zip(names[fit:], line[fit:], strict=True)
+        under: list[str] = []
+        for fact in [f"{name}: {text}" for name, text in rest if number and text != "-"]:
+            if under and cell_len(under[-1] + fact) + 2 <= room:
+                under[-1] += f"  {fact}"
+            else:
+                under.append(f"  {fact}")
+        for text in under:
+            typer.secho(text, dim=True)
+
+
+def facts(labelled: Iterable[tuple[str, str]], *, err: bool = False) -> None:
+    """Print values beside labels. A long one wraps in its column, so it cannot pose as a label."""
+    room = _room(err) - _LABEL - 2
+    for label, value in labelled:
+        for piece in chop_cells(escaped(value), room) or [""]:
+            typer.echo(f"  {typer.style(label.ljust(_LABEL), dim=True)}{piece}", err=err)
+            label = ""
 
 
 @contextmanager
