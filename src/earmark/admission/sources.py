@@ -165,8 +165,13 @@ def load_source(tx: Tx, name: str) -> Source:
 
 
 def check_publisher(tx: Tx, name: str) -> None:
-    if tx.actor != ADMIN and tx.actor not in load_source(tx, name).publishers:
-        raise Denied(f"{tx.actor} is not one of the publishers of {name}. An admin can add it.")
+    if tx.actor != ADMIN:
+        check_publishes(tx.actor, load_source(tx, name))
+
+
+def check_publishes(actor: str, source: Source) -> None:
+    if actor != ADMIN and actor not in source.publishers:
+        raise Denied(f"{actor} is not one of the publishers of {source.name}. An admin can add it.")
 
 
 @command()

@@ -71,6 +71,8 @@ def events_in(source: Source, record: Record) -> list[Routed]:
     """With no routes, a record is an event as it stands. Nothing that it holds makes this raise."""
     try:
         if not source.routes:
+            if cloudevents.is_announced(record.headers):
+                raise InvalidInput("A CloudEvent names no workflow. Give the source a route.")
             return [Routed(read_event(record.body))]
         return [one for message in messages_in(record) for one in route(source.routes, message)]
     except InvalidInput as error:

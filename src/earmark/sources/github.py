@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from urllib.parse import unquote_to_bytes
 
@@ -14,9 +13,9 @@ from earmark.values.errors import InvalidInput
 _FORM = b"payload="
 
 
-def seal(headers: Mapping[str, str], secrets: Sequence[str], now: float) -> Seal:
+def seal(headers: Mapping[str, str], keys: Sequence[bytes], now: float) -> Seal:
     scheme, _, signature = headers.get("x-hub-signature-256", "").partition("=")
-    return Seal(map(os.fsencode, secrets), b"", [signature] if scheme == "sha256" else [])
+    return Seal(keys, b"", [signature] if scheme == "sha256" else [])
 
 
 def read(headers: Mapping[str, str], body: bytes) -> list[Message]:

@@ -10,7 +10,7 @@ from earmark.values.data import MAX_PAYLOAD, loads
 from earmark.values.errors import InvalidInput
 
 MAX_LINE = MAX_PAYLOAD + 2**16
-_CHUNK = 2**20
+_CHUNK = 2**18
 Line = tuple[int, Event | InvalidInput]
 
 

@@ -3,19 +3,12 @@
 from __future__ import annotations
 
 import hmac
-import os
 import re
 from collections.abc import Callable, Iterable
 
-from earmark.admission.sources import Source
 from earmark.values.errors import Denied
 
 TOLERANCE = 300
-
-
-def secrets_of(source: Source) -> list[str]:
-    """The secrets that are set. A file's last newline is no part of one, and a blank is none."""
-    return [secret for name in source.secret_env if (secret := os.environ.get(name, "").strip())]
 
 
 class Seal:

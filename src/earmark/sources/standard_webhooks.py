@@ -20,14 +20,14 @@ def key_of(secret: str) -> bytes:
         return b""
 
 
-def seal(headers: Mapping[str, str], secrets: Sequence[str], now: float) -> Seal:
+def seal(headers: Mapping[str, str], keys: Sequence[bytes], now: float) -> Seal:
     signed_at = headers.get("webhook-timestamp", "")
     check_fresh(signed_at, now)
     if not (id := headers.get("webhook-id")):
         raise Denied("The request has no webhook-id header, which its signature must cover.")
     listed = headers.get("webhook-signature", "").split()
     return Seal(
-        filter(None, map(key_of, secrets)),
+        keys,
         f"{id}.{signed_at}.".encode("latin-1"),  # A header's own bytes.
         [one.removeprefix("v1,") for one in listed if one.startswith("v1,")],
         lambda signature: b64encode(signature).decode(),

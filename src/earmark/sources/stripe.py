@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 
 from earmark.admission.routes import Message
@@ -11,12 +10,12 @@ from earmark.values.data import loads
 from earmark.values.errors import InvalidInput
 
 
-def seal(headers: Mapping[str, str], secrets: Sequence[str], now: float) -> Seal:
+def seal(headers: Mapping[str, str], keys: Sequence[bytes], now: float) -> Seal:
     parts = [part.strip().partition("=") for part in headers.get("stripe-signature", "").split(",")]
     signed_at = next((value for key, _, value in parts if key == "t"), "")
     check_fresh(signed_at, now)
     claimed = [value for key, _, value in parts if key == "v1"]
-    return Seal(map(os.fsencode, secrets), f"{signed_at}.".encode(), claimed)
+    return Seal(keys, f"{signed_at}.".encode(), claimed)
 
 
 def read(headers: Mapping[str, str], body: bytes) -> list[Message]:

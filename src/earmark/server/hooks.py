@@ -1,0 +1,89 @@
+"""POST /hooks/SOURCE: verify the raw bytes, route them, commit, and only then answer."""
+
+from __future__ import annotations
+
+import asyncio
+from dataclasses import replace
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from earmark.admission import sources
+from earmark.admission.sources import Source, SourceKind
+from earmark.ledger import wire
+from earmark.ledger.session import Session
+from earmark.server.callers import Callers
+from earmark.server.limits import SMALL_BODY
+from earmark.server.problems import Refusal
+from earmark.sources import webhooks
+from earmark.sources.intake import take_in
+from earmark.sources.signatures import Seal
+from earmark.store.command import Backend
+from earmark.values.errors import Denied, InvalidInput, NotFound, shown
+
+PATH = "/hooks/{source}"
+
+
+class Hooks:
+    def __init__(self, backend: Backend, callers: Callers) -> None:
+        self._session = Session(backend, None, blocking=False)
+        self._callers = callers
+
+    async def receive(self, request: Request) -> Response:
+        source = await self._source(request.path_params["source"])
+        try:
+            if source.kind is SourceKind.CLOUDEVENTS:
+                session, body = await self._publisher(request, source), await _body(request)
+            else:
+                session, body = self._session, await _verified(request, source)
+        except ClientDisconnect:
+            raise InvalidInput(
+                "The connection closed before the body's end. Send it again."
+            ) from None
+        if len(body) > SMALL_BODY:
+            sized = await asyncio.to_thread(webhooks.events_in, source, request.headers, body)
+        else:
+            sized = webhooks.events_in(source, request.headers, body)
+        decisions = await take_in(session, source.name, sized)
+        return Response(wire.encode({"decisions": decisions}), media_type=wire.JSON)
+
+    async def _source(self, name: str) -> Source:
+        try:
+            source = await self._session.run(sources.source, name)
+        except InvalidInput:
+            source = None
+        if source is None or source.kind not in webhooks.READERS:
+            raise NotFound(f"No source {shown(name)} takes webhooks. Declare it, with its kind.")
+        return source
+
+    async def _publisher(self, request: Request, source: Source) -> Session:
+        if (actor := await self._callers.actor(request)) is None:
+            raise self._callers.refuse()
+        # Refused before the body is read. The commit checks again.
+        sources.check_publishes(actor, source)
+        return replace(self._session, actor=actor)
+
+
+async def _verified(request: Request, source: Source) -> bytes:
+    try:
+        seal = webhooks.seal_of(source, request.headers)
+        body = await _body(request, seal)
+        seal.check()
+    except Denied as refusal:
+        raise Refusal(401, refusal) from None
+    return body
+
+
+async def _body(request: Request, seal: Seal | None = None) -> bytes:
+    declared = request.headers.get("content-length", "")
+    body = bytearray()
+    try:
+        webhooks.check_size(float(declared) if declared.isdecimal() else 0)
+        async for chunk in request.stream():
+            webhooks.check_size(len(body) + len(chunk))
+            body += chunk
+            if seal is not None:
+                seal.update(chunk)
+    except InvalidInput as refusal:
+        raise Refusal(413, refusal) from None
+    return bytes(body)
