@@ -57,20 +57,22 @@ def token_for(db: str) -> str | None:
     return (os.environ.get("EARMARK_TOKEN", "").strip() or None) if is_served(db) else None
 
 
-def require_ledger(db: str) -> None:
-    """Refuse an address with no ledger at it, where connecting would make an empty one."""
+def has_ledger(db: str) -> bool:
+    """False where connecting would make an empty ledger."""
     if is_served(db):
-        return
+        return True
     driver = _driver(db)
-    if driver.remote:
-        with closing(driver.connect()) as connection:
-            found = driver.holds_ledger(connection)
-    else:
-        found = os.path.exists(driver.location)
-    if not found:
+    if not driver.remote:
+        return os.path.exists(driver.location)
+    with closing(driver.connect()) as connection:
+        return driver.holds_ledger(connection)
+
+
+def require_ledger(db: str) -> None:
+    if not has_ledger(db):
         raise NotFound(
-            f"There is no ledger at {driver.location}. Check --db or EARMARK_DB, or create one "
-            "with `earmark apply` or `earmark migrate`."
+            f"There is no ledger at {_driver(db).location}. Check --db or EARMARK_DB, or create "
+            "one with `earmark apply` or `earmark migrate`."
         )
 
 

@@ -1,0 +1,287 @@
+"""A whole policy, checked and then put in force by one command.
+
+A table's keys are the parameters of its `set_*` command, so this file repeats none of their rules.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated, Any, get_args, get_type_hints
+
+from pydantic import AfterValidator
+
+from earmark.admission.cron import next_ticks
+from earmark.admission.records import Schedule, Workflow
+from earmark.admission.resources import age_of, set_resource
+from earmark.admission.rules import Age
+from earmark.admission.schedules import set_schedule
+from earmark.admission.sources import SOURCES, Source, set_source
+from earmark.admission.tables import SCHEDULES, WORKFLOWS
+from earmark.admission.workflows import set_workflow
+from earmark.spending.access import existing
+from earmark.spending.budgets import set_budget, set_rate
+from earmark.spending.records import Budget
+from earmark.spending.rules import has_role
+from earmark.spending.tables import BUDGETS, RATES, RESOURCES
+from earmark.store.command import Arguments, Command, command
+from earmark.store.table import Table
+from earmark.store.tx import NeedsLocks, Tx
+from earmark.values.amount import unit_name
+from earmark.values.data import plain
+from earmark.values.errors import InvalidInput, NotFound, escaped
+from earmark.values.names import ADMIN, KEEP
+from earmark.values.validation import unknown_key
+
+MAX_POLICY = 1_000_000
+MAX_OBJECTS = 2000
+MAX_PROBLEMS = 20
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One sort of table: the command that it feeds, and where that keeps its record."""
+
+    setter: Command[..., Any]
+    table: Table[Any]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        # A file is applied again and again, so it may not force a version back.
+        return [name for name in list(self.setter.parameters)[1:] if name != "force"]
+
+    @cached_property
+    def cleared(self) -> dict[str, None]:
+        """What a table means by leaving a key out."""
+        hints = get_type_hints(self.setter.function)
+        return {key: None for key in self.keys if type(None) in get_args(hints[key])}
+
+
+# In the order of applying, which lets each refer to those above it.
+KINDS = {
+    "budgets": Kind(set_budget, BUDGETS),
+    "rates": Kind(set_rate, RATES),
+    "resources": Kind(set_resource, RESOURCES),
+    "workflows": Kind(set_workflow, WORKFLOWS),
+    "sources": Kind(set_source, SOURCES),
+    "schedules": Kind(set_schedule, SCHEDULES),
+}
+
+
+class Effect(StrEnum):
+    CREATED = "created"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one table did. `before` and `after` hold only the keys that differ.
+
+    `ticks` are a schedule's next three, as ISO 8601 text with the offset of its zone.
+    """
+
+    kind: str
+    name: str
+    effect: Effect
+    before: dict[str, Any]
+    after: dict[str, Any]
+    notes: tuple[str, ...] = ()
+    ticks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Step:
+    kind: str
+    name: str
+    arguments: Arguments = field(repr=False)
+    written: tuple[str, ...]
+
+
+def heading(kind: str, name: str) -> str:
+    """A table's name as a policy file writes it."""
+    bare = name.isascii() and name.replace("-", "").replace("_", "").isalnum()
+    return f"[{kind}.{name}]" if bare else f'[{kind}."{escaped(name[:500])}"]'
+
+
+def _checked(policy: dict[str, Any]) -> list[_Step]:
+    """Find all that is wrong with a policy and can be known without a ledger."""
+    if sum(len(tables) for tables in policy.values() if isinstance(tables, dict)) > MAX_OBJECTS:
+        raise InvalidInput(f"A policy may have {MAX_OBJECTS:,} tables. Split it into several.")
+    steps: dict[tuple[str, str], _Step] = {}
+    problems = [unknown_key(kind, KINDS) for kind in policy if kind not in KINDS]
+    for kind in KINDS:
+        tables = policy.get(kind, {})
+        if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
+            problems.append(f"Each of the {kind} is a table with a name. Write [{kind}.NAME].")
+            continue
+        for name in sorted(tables, key=lambda name: name.split("/")):
+            found = [] if kind == "rates" else list(_misspelt(kind, name, tables[name]))
+            try:
+                step = _step(kind, name, tables[name])
+                if steps.setdefault((kind, step.name), step) is not step:
+                    found.append("It is there twice, in different letter case. Keep one.")
+            except InvalidInput as error:
+                found.append(str(error).removeprefix(f"{KINDS[kind].setter.name}: "))
+            problems += [f"{heading(kind, name)} {problem}" for problem in found]
+    _refuse_any(problems)
+    return list(steps.values())
+
+
+def _refuse_any(problems: list[str]) -> None:
+    if len(problems) > MAX_PROBLEMS:
+        problems[MAX_PROBLEMS:] = [f"And {len(problems) - MAX_PROBLEMS:,} more."]
+    if problems:
+        raise InvalidInput("\n".join(problems))
+
+
+def _misspelt(kind: str, name: str, table: dict[str, Any]) -> Iterator[str]:
+    keys = KINDS[kind].keys
+    for key in [key for key in table if key not in keys][: MAX_PROBLEMS + 1]:
+        if kind == "budgets" and isinstance(table[key], dict):
+            yield f"A child budget is named by its path. Write {heading(kind, f'{name}/{key}')}."
+        else:
+            yield unknown_key(key, keys)
+
+
+def _step(kind: str, name: str, table: dict[str, Any]) -> _Step:
+    sort = KINDS[kind]
+    if kind == "rates":
+        rates = {unit_name(to): set_rate.bind(name, to, r)["rate"] for to, r in table.items()}
+        if len(rates) < len(table):
+            raise InvalidInput("A unit is there twice, in different letter case. Keep one.")
+        return _Step(kind, unit_name(name), rates, tuple(rates))
+    written = {key: value for key, value in table.items() if key in sort.keys}
+    missing = [key for key in sort.keys if key not in written and key not in sort.cleared]
+    # A misspelt key has been reported, and is most likely the one that is missing.
+    if missing and len(written) == len(table):
+        raise InvalidInput(f"It needs {' and '.join(map(repr, missing))}.")
+    arguments = sort.setter.bind(name, **(sort.cleared | written))
+    return _Step(kind, name, arguments, tuple(written))
+
+
+@command()
+def apply_policy(
+    tx: Tx,
+    policy: Annotated[dict[str, Any], AfterValidator(lambda p: plain(p, MAX_POLICY, "The policy"))],
+    *,
+    dry_run: bool = False,
+) -> list[Change]:
+    """Put a policy file's tables in force, all or none. Each is the whole truth about its object."""
+    tx.require_admin("apply a policy")
+    steps = _checked(policy)
+    if not dry_run:
+        return _apply_all(tx, steps)
+    entry = tx.last_entry
+    tx.execute("SAVEPOINT dry_run")
+    changes = _apply_all(tx, steps)
+    tx.execute("ROLLBACK TO SAVEPOINT dry_run")
+    tx.last_entry = entry
+    return changes
+
+
+def _apply_all(tx: Tx, steps: list[_Step]) -> list[Change]:
+    changes, problems, locks = [], list[str](), set[str]()
+    for step in steps:
+        try:
+            changes.append(_apply(tx, step))
+        except NeedsLocks as needs:
+            # Going on finds the other tables' locks too, so the command restarts once for them all.
+            locks |= needs.plan.locks
+            if not locks:
+                raise
+        except (InvalidInput, NotFound) as error:
+            # What is missing may be a table that has just been reported.
+            if isinstance(error, InvalidInput) or not problems:
+                problems.append(f"{heading(step.kind, step.name)} {error}")
+    if locks:
+        tx.lock(*locks)
+    _refuse_any(problems)
+    return changes
+
+
+def _apply(tx: Tx, step: _Step) -> Change:
+    sort, arguments, notes = KINDS[step.kind], step.arguments, []
+    old = tx.get(sort.table, step.name)
+    if step.kind == "rates":
+        for to in [*(old.rates.keys() - arguments.keys() if old else ()), *arguments]:
+            set_rate(tx, step.name, to, arguments.get(to))
+    else:
+        if step.kind == "resources":
+            arguments, notes = _never_back(tx, step)
+        sort.setter(tx, **arguments)
+    new = tx.get(sort.table, step.name)
+    before, after = _settings(step.kind, old), _settings(step.kind, new)
+    if old is None and new is not None:
+        effect, keys = Effect.CREATED, [key for key in step.written if key in after]
+    else:
+        keys = [key for key in before | after if before.get(key) != after.get(key)]
+        effect = Effect.CHANGED if keys else Effect.UNCHANGED
+    return Change(
+        step.kind,
+        step.name,
+        effect,
+        {key: before.get(key) for key in keys if old is not None},
+        {key: after.get(key) for key in keys},
+        (*notes, *dict.fromkeys(_warnings(tx, new))),
+        _ticks(tx, new),
+    )
+
+
+def _ticks(tx: Tx, record: object) -> tuple[str, ...]:
+    if not isinstance(record, Schedule) or record.paused:
+        return ()
+    return tuple(tick.isoformat() for tick in next_ticks(record.cron, record.timezone, tx.now))
+
+
+def _settings(kind: str, record: Any) -> dict[str, Any]:
+    if record is None:
+        return {}
+    if kind == "rates":
+        return {to: f"{rate:f}" for to, rate in record.rates.items()}
+    names = [f.name for f in fields(record) if f.name in KINDS[kind].keys]
+    return {name: plain(getattr(record, name), 10 * MAX_POLICY) for name in names}
+
+
+def _never_back(tx: Tx, step: _Step) -> tuple[Arguments, list[str]]:
+    """A resource moves on while its file stays as it was, so the file's version is only a start."""
+    known, version = tx.get(RESOURCES, step.name), step.arguments["version"]
+    if known is None or known.version is None:
+        return step.arguments, []
+    kept = step.arguments | {"version": KEEP}
+    if version is None:
+        return kept, []
+    if type(version) is type(known.version) and age_of(tx, known.id, version) is not Age.STALE:
+        return step.arguments, []
+    notes = [f"It stays at version {known.version}, which came after the file's {version}."]
+    if not known.allowed and kept["allowed"] is not False:
+        kept["allowed"] = KEEP
+        notes.append("It stays disallowed. To allow it, bring the file's version up to date.")
+    return kept, notes
+
+
+def _warnings(tx: Tx, record: object) -> Iterator[str]:
+    """What is allowed, but would surprise the author."""
+    match record:
+        case Budget():
+            if record.frozen is not None:
+                yield f"It stays frozen: {record.frozen}"
+            people = {ADMIN}.union(*(budget.approvers for budget in existing(tx, record.path)))
+            if record.approve_above and record.quorum > len(people):
+                yield f"Its quorum is {record.quorum}, but only {len(people)} may vote, admin included."
+        case Workflow(actor=actor, budget=budget):
+            if not has_role(existing(tx, budget), actor, "spenders"):
+                yield f"Its jobs cannot spend until {actor} is one of the spenders of {budget}."
+        case Source(name=name, routes=routes):
+            for route in routes:
+                workflow = tx.get(WORKFLOWS, route.workflow)
+                if workflow is None or name not in workflow.sources:
+                    yield (
+                        f"Its events for {route.workflow} are denied until a workflow of that name "
+                        f"has {name} among its sources."
+                    )
+        case Schedule(workflow=name, workflow_version=version):
+            if (workflow := tx.get(WORKFLOWS, name)) and version not in workflow.versions:
+                yield f"Its ticks are unsupported until {version} is one of the versions of {name}."

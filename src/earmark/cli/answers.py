@@ -1,0 +1,158 @@
+"""A person's answers: `inbox`, `approve`, `reject`, `revoke` and `resolve`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from earmark.cli.budgets import Reason
+from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, facts, opened, say
+from earmark.cli.lists import PAGE, Most
+from earmark.cli.review import request_facts, summary_facts
+from earmark.spending.approvals import NO_REASON, check_not_refused
+from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.records import ApprovalState, OperationState
+from earmark.values.errors import Conflict, InvalidInput, NotFound, escaped
+
+QuoteId = Annotated[str, typer.Argument(metavar="QUOTE", help="The quote's id, from the inbox.")]
+OperationId = Annotated[str, typer.Argument(metavar="OPERATION", help="The operation's id.")]
+
+
+def inbox(limit: Most = PAGE, db: Db = DEFAULT_DB, as_json: Json = False, actor: As = None) -> None:
+    """List what you can answer, oldest first.
+
+    That is approvals, unknown operations, disputes and contradictions.
+    """
+    with opened(db, actor) as ledger:
+        items = ledger.inbox(limit=limit)
+    if as_json:
+        emit(items)
+        return
+    for item in items:
+        say(f"{item.kind.capitalize()} {item.id}", "yellow", bold=True)
+        facts(summary_facts(item))
+        say()
+    if len(items) >= limit:
+        say(f"These are the oldest {len(items)}. Raise --limit to see any others.")
+    else:
+        say(f"{len(items)} waiting." if items else "Nothing is waiting for you.")
+
+
+def approve(
+    quote_id: QuoteId,
+    digest: Annotated[
+        str | None, typer.Option(help="The digest of the quote as you read it. Skips the question.")
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Show a request in full, ask, and vote for exactly what was shown."""
+    with opened(db, actor) as ledger:
+        item = ledger.review(quote_id)
+        quote, before = item.quote, item.approval
+        if before is not None:
+            check_not_refused(quote, before)
+        if before is None or before.state is not ApprovalState.USED:
+            if digest is None or not as_json:
+                say(f"Request {quote.id}", bold=True, err=as_json)
+                facts(request_facts(ledger, item), err=as_json)
+            question = escaped(f"Approve {quote.action} for {quote.amount}?")
+            if digest is None and not _agrees(question, err=as_json):
+                say("Not approved. To approve with no question, give --digest.", err=True)
+                raise typer.Exit(1)
+        seen = quote.digest if digest is None else digest.strip().lower()
+        approval = ledger.approve(quote.id, seen)
+        # It may have been revoked or withdrawn while the question was open.
+        check_not_refused(quote, approval)
+        if as_json:
+            emit(approval)
+        elif approval.state is ApprovalState.USED:
+            say(f"It was already approved, and used by {approval.operation_id}. Nothing changed.")
+        elif approval.state is ApprovalState.GRANTED:
+            say(f"Approved: {quote.action} for {quote.amount} may go ahead.", "green")
+        else:
+            missing = ledger.review(quote.id).votes_missing
+            say(f"Your vote is recorded. It is still pending, and needs {missing} more.", "yellow")
+
+
+def _agrees(question: str, err: bool) -> bool:
+    try:
+        return typer.confirm(question, err=err)
+    except typer.Abort:
+        say(err=err)
+        return False
+
+
+def reject(
+    quote_id: QuoteId,
+    reason: Reason = NO_REASON,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Refuse a request for good."""
+    with opened(db, actor) as ledger:
+        approval = ledger.reject(quote_id, reason=reason)
+    if as_json:
+        emit(approval)
+    else:
+        say(f"{approval.quote_id} is rejected: {approval.reason}")
+
+
+def revoke(
+    id: Annotated[str, typer.Argument(metavar="ID", help="An approval's id, or its quote's.")],
+    reason: Reason = NO_REASON,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Take an approval back before its dispatch. A reservation made with it is released."""
+    with opened(db, actor) as ledger:
+        try:
+            latest = ledger.review(id).approval
+        except NotFound:
+            pass
+        else:
+            if latest is None:
+                raise Conflict(f"Nobody has approved {id}. To refuse it: earmark reject {id}")
+            id = latest.id
+        approval = ledger.revoke(id, reason=reason)
+    if as_json:
+        emit(approval)
+    else:
+        say(f"The approval of {approval.quote_id} is {approval.state}: {approval.reason}")
+
+
+def resolve(
+    id: OperationId,
+    applied: Annotated[bool, typer.Option("--applied", help="The money moved.")] = False,
+    no_effect: Annotated[
+        bool, typer.Option("--no-effect", help="It did not move, and no longer can.")
+    ] = False,
+    amount: Annotated[
+        str | None, typer.Option(help="With --applied: what it really cost, as in '32 USD'.")
+    ] = None,
+    note: Annotated[str, typer.Option(help="How you know, for the journal.")] = "",
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Settle an unknown, disputed or contradicted operation on your own word.
+
+    First look for its idempotency key, which the inbox shows, in the receiver's records.
+    """
+    if applied == no_effect:
+        raise InvalidInput("Say what happened: give either --applied or --no-effect.")
+    if no_effect and amount is not None:
+        raise InvalidInput("What had no effect cost nothing. Leave --amount out, or use --applied.")
+    evidence = Applied(amount=amount) if applied else NoEffect(note or "a person found no effect")
+    with opened(db, actor) as ledger:
+        operation = ledger.resolve(id, evidence, note=note)
+    if as_json:
+        emit(operation)
+    elif operation.state is OperationState.SUCCEEDED:
+        say(f"{id} has succeeded, with {operation.committed} committed.")
+    else:
+        say(f"{id} is {operation.state}, and holds {operation.held}.")

@@ -1,0 +1,134 @@
+"""Setting a ledger up: `apply` and `migrate`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+import typer
+
+from earmark.admission.policy import Change, Effect, apply_policy, heading
+from earmark.cli.common import (
+    DEFAULT_DB,
+    As,
+    Db,
+    Json,
+    emit,
+    has_ledger,
+    opened,
+    opened_store,
+    run,
+    say,
+    warn,
+)
+from earmark.cli.policy_file import DEFAULT_FILE, read_policy
+from earmark.values.data import dumps
+from earmark.values.errors import InvalidInput
+
+_MARKS = {Effect.CREATED: ("+", "green"), Effect.CHANGED: ("~", "yellow")}
+
+
+def apply(
+    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The policy.")] = DEFAULT_FILE,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
+    ] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Check a policy file, and put all of it in force or none.
+
+    Each table is the whole truth about its object. Objects that the file does not name are left
+    alone. The ledger is created if there is none.
+    """
+    policy = read_policy(file)
+    # The gateway reads its own table when it starts.
+    policy.pop("mcp", None)
+    if has_ledger(db):
+        changes = _apply(file, policy, db, actor, dry_run)
+    else:
+        # A rehearsal, so that a bad file or a dry run leaves no empty ledger behind.
+        with TemporaryDirectory() as folder:
+            changes = _apply(file, policy, f"{folder}/empty.db", actor, dry_run)
+        if dry_run:
+            warn("There is no ledger yet, so the file is compared with an empty one.")
+        else:
+            changes = _apply(file, policy, db, actor, dry_run)
+    if as_json:
+        emit(changes)
+        return
+    for change in changes:
+        _show(change)
+    counts = Counter(change.effect for change in changes)
+    summary = ", ".join(f"{counts[effect]} {effect}" for effect in Effect if counts[effect])
+    if not changes:
+        say(f"{file} declares nothing, so nothing was changed.")
+    elif dry_run:
+        say(f"A dry run, so nothing was changed. It would leave {summary}.", bold=True)
+    else:
+        say(f"Applied {file}: {summary}.", bold=True)
+
+
+def _apply(
+    file: Path, policy: dict[str, Any], db: str, actor: str | None, dry_run: bool
+) -> list[Change]:
+    with opened(db, actor, create=True) as ledger:
+        try:
+            return run(ledger, apply_policy, policy, dry_run=dry_run)
+        except InvalidInput as error:
+            lines = str(error).removeprefix("apply_policy: policy: ").split("\n")
+            raise InvalidInput("\n  ".join([f"Nothing in {file} was applied.", *lines])) from None
+
+
+def _show(change: Change) -> None:
+    if change.effect is Effect.UNCHANGED and not change.notes and not change.ticks:
+        return
+    mark, colour = _MARKS.get(change.effect, (" ", None))
+    say(f"{mark} {heading(change.kind, change.name)}", colour)
+    for key, value in change.after.items():
+        before = change.before.get(key)
+        if isinstance(value, list) and any(isinstance(v, dict) for v in [*value, *(before or ())]):
+            _show_tables(key, before or [], value)
+        elif key in change.before:
+            say(f"    {key}: {_written(before)} -> {_written(value)}")
+        else:
+            say(f"    {key} = {_written(value)}")
+    for number, tick in enumerate(map(datetime.fromisoformat, change.ticks)):
+        say(f"    {'then' if number else 'next'} {tick:%a %Y-%m-%d %H:%M %Z}")
+    for note in change.notes:
+        say(f"    ! {note}", "yellow")
+
+
+def _show_tables(key: str, before: list[Any], after: list[Any]) -> None:
+    say(f"    {key}:")
+    for table in before:
+        if table not in after:
+            say(f"      - {_written(table)}")
+    for table in after:
+        say(f"      {' ' if table in before else '+'} {_written(table)}")
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{k} = {_written(v)}" for k, v in value.items() if v is not None)
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    return "none" if value is None else dumps(value).removesuffix(".0")
+
+
+def migrate(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
+    """Create a ledger, or bring one up to this version's format.
+
+    Connecting does the same. Run this to have it done at a time that you choose.
+    """
+    with opened_store(db, create=True) as store:
+        if as_json:
+            emit({"id": store.ledger_id, "format": store.format})
+        else:
+            say(
+                f"{store.driver.location} is the ledger {store.ledger_id}, at format {store.format}."
+            )

@@ -1,0 +1,127 @@
+"""Looking at budgets, and stopping them: `budgets`, `freeze` and `unfreeze`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from earmark.cli.common import DEFAULT_DB, As, Db, Json, cell, emit, opened, public, say, table
+from earmark.ledger.front import Ledger
+from earmark.spending.approvals import NO_REASON
+from earmark.spending.records import Balance, Budget, OperationState
+from earmark.values.names import lineage
+
+MAX_HOLDS = 20
+BudgetPath = Annotated[str, typer.Argument(metavar="PATH", help="The budget.")]
+Reason = Annotated[str, typer.Option(help="Why, for the journal and for whoever is refused.")]
+
+
+def budgets(
+    path: Annotated[
+        str | None,
+        typer.Argument(metavar="[PATH]", help="One budget or task, with its roles and holds."),
+    ] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Show each limit, with what is committed, held and available in its current window."""
+    with opened(db, actor) as ledger:
+        found = ledger.budgets(path)
+        # A task is not among the declared budgets.
+        if path is not None and all(budget.path != path for budget in found):
+            found.insert(0, ledger.budget(path))
+        rows = [(budget, ledger.balances(budget.path)) for budget in found]
+        if as_json:
+            emit([public(budget) | {"balances": balances} for budget, balances in rows])
+        elif not rows:
+            say("There are no budgets that you may read. An admin sets them with `earmark apply`.")
+        else:
+            show_balances(rows)
+            if path is not None:
+                _show_roles(found[0])
+                _show_holds(ledger, path)
+            elif held := [b.budget for _, balances in rows for b in balances if b.held.micros]:
+                say()
+                say(f"To see what holds money: earmark budgets {held[0]}")
+
+
+def show_balances(rows: list[tuple[Budget, list[Balance]]]) -> None:
+    lines: list[list[object]] = []
+    for budget, balances in rows:
+        lines += [
+            [b.budget, b.limit, b.committed, b.held, b.available, b.resets_at] for b in balances
+        ] or [[budget.path, "no limit", None, None, None, None]]
+    headings = ["budget", "limit", ">committed", ">held", ">available", "resets"]
+    width = len(headings) - (not any(line[-1] for line in lines))
+    table(headings[:width], [line[:width] for line in lines])
+    for budget, _ in rows:
+        if budget.frozen is not None:
+            say(f"{budget.path} is frozen: {budget.frozen}", "red")
+
+
+def _show_roles(budget: Budget) -> None:
+    settings = {
+        "task of": budget.owner,
+        "spenders": budget.spenders,
+        "approvers": budget.approvers,
+        "reconcilers": budget.reconcilers,
+        "approve above": budget.approve_above,
+        "quorum": budget.approve_above and budget.quorum,
+        "time zone": budget.timezone,
+    }
+    say()
+    for name, value in settings.items():
+        if value:
+            say(f"{name:<15}{cell(value)}")
+
+
+def _show_holds(ledger: Ledger, path: str) -> None:
+    pages = [
+        ledger.operations(path, state=state, limit=MAX_HOLDS)
+        for state in (OperationState.UNKNOWN, OperationState.RESERVED)
+    ]
+    if holds := [operation for page in pages for operation in page]:
+        say()
+        table(
+            ["held by", "state", ">amount", "action", "since"],
+            [[o.id, o.state, o.held, o.action, o.created_at] for o in holds],
+        )
+        if any(page.next for page in pages):
+            say(f"There are more: earmark operations {path} --state unknown (or reserved)")
+
+
+def freeze(
+    path: BudgetPath,
+    reason: Reason = NO_REASON,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Stop all new reservations and dispatches under a budget.
+
+    Calls already in flight go on, and their evidence is still recorded.
+    """
+    with opened(db, actor) as ledger:
+        budget = ledger.freeze(path, reason=reason)
+    if as_json:
+        emit(budget)
+    else:
+        say(f"{path} is frozen: {budget.frozen}")
+        say(f"To lift it: earmark unfreeze {path}")
+
+
+def unfreeze(
+    path: BudgetPath, db: Db = DEFAULT_DB, as_json: Json = False, actor: As = None
+) -> None:
+    """Lift a budget's own freeze."""
+    with opened(db, actor) as ledger:
+        budget = ledger.unfreeze(path)
+        above = [step for step in lineage(path)[:-1] if ledger.budget(step).frozen is not None]
+    if as_json:
+        emit(budget)
+    elif above:
+        say(f"{path} has no freeze of its own, but cannot spend while {above[0]} is frozen.")
+    else:
+        say(f"{path} may spend again.")

@@ -1,0 +1,102 @@
+"""An inbox item, as a person must see it before answering."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from earmark.cli.common import cell
+from earmark.cli.lists import at_version
+from earmark.ledger.front import Ledger
+from earmark.spending.inbox import InboxItem, InboxKind
+from earmark.spending.records import Quote
+from earmark.values.data import dumps, number_text
+from earmark.values.errors import Denied, NotFound
+
+Fact = tuple[str, str]
+_GLIMPSE = 200
+
+
+def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
+    """What a model wrote comes first, so that no length of it can scroll the amount away."""
+    quote = item.quote
+    yield "Action", quote.action
+    if quote.args is None:
+        yield "Arguments", "pruned"
+    for number, (name, value) in enumerate((quote.args or {}).items()):
+        label = name if name.isascii() and name.isidentifier() else dumps(name)
+        yield "" if number else "Arguments", f"{label} = {_literal(value)}"
+    yield from _cause(ledger, quote)
+    if resource := at_version(quote.resource, quote.version):
+        yield "Resource", resource
+    yield "Asked by", f"{quote.proposer}, {cell(quote.created_at)}"
+    yield "Amount", str(quote.amount)
+    for unit, rate in quote.rates.items():
+        yield "", f"at {number_text(rate)} {unit} for 1 {quote.amount.unit}"
+    for number, (balance, left) in enumerate(zip(item.balances, item.left, strict=True)):
+        short = "; it does not fit now" if left.micros < 0 else ""
+        yield (
+            "" if number else "Would leave",
+            f"{left} of {balance.limit} in {balance.budget}{short}",
+        )
+    votes = [v for v in (item.approval.votes if item.approval else ()) if v != quote.proposer]
+    yield (
+        "Approvals",
+        f"{cell(votes) if votes else 'none'} so far, {item.votes_missing} more needed",
+    )
+    yield "Expires", cell(quote.expires_at)
+    yield "Digest", quote.digest
+
+
+def _literal(value: Any) -> str:
+    """JSON, so that text is in quotes and a backslash of its own is told from an escape."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{dumps(k)}: {_literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_literal, value)) + "]"
+    return dumps(value) if isinstance(value, str | bool | None) else number_text(value)
+
+
+def _cause(ledger: Ledger, quote: Quote) -> Iterator[Fact]:
+    yield "Task", quote.budget
+    if quote.job_id is None:
+        return
+    with suppress(Denied, NotFound):
+        job = ledger.job(quote.job_id)
+        yield "Event", f"{job.event_id} from {job.source}, for the workflow {job.workflow}"
+        if job.event.data is not None:
+            yield "", _glimpse(_literal(job.event.data))
+
+
+def _glimpse(text: str) -> str:
+    more = len(text) - _GLIMPSE
+    return text if more <= 0 else f"{text[:_GLIMPSE]}... and {more:,} more characters"
+
+
+def summary_facts(item: InboxItem) -> Iterator[Fact]:
+    """Enough to choose what to answer next, and the command that answers it."""
+    quote, operation, id = item.quote, item.operation, shlex.quote(item.id)
+    yield "What", f"{quote.action} for {quote.amount}, by {quote.proposer}"
+    if quote.args:
+        yield "Arguments", _glimpse(_literal(quote.args))
+    yield "Budget", quote.budget
+    yield "Since", cell(item.since)
+    if operation is None:
+        yield "Answer", f"earmark approve {id}"
+        yield "", f"earmark reject {id} --reason TEXT"
+        return
+    if operation.reason:
+        yield "Why", operation.reason
+    yield "Key", operation.idempotency_key
+    if item.kind is InboxKind.CONTRADICTION:
+        yield "Now", f"{operation.state}, with {operation.committed} committed"
+    else:
+        yield "Lookups", f"{operation.lookups} so far"
+        for number, balance in enumerate(item.balances):
+            left = f"{balance.available} of {balance.limit} in {balance.budget}"
+            yield "" if number else "Leaves", left
+    yield "Answer", f"earmark resolve {id} --applied"
+    if item.kind is not InboxKind.CONTRADICTION:
+        yield "", f"earmark resolve {id} --no-effect"
