@@ -1,0 +1,127 @@
+"""`serve` and `token`."""
+
+from __future__ import annotations
+
+import logging
+from typing import Annotated
+
+import typer
+
+from earmark.cli.common import (
+    DEFAULT_DB,
+    As,
+    Db,
+    Json,
+    emit,
+    opened,
+    opened_store,
+    run,
+    say,
+    table,
+    warn,
+)
+from earmark.ledger.front import Ledger
+from earmark.ledger.session import complete
+from earmark.ledger.tokens import create_token
+from earmark.spending import tokens
+from earmark.values.names import ADMIN
+
+token = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    help="Create, list or revoke tokens for a served ledger.",
+)
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    monitor: Annotated[
+        str | None, typer.Option(metavar="ACTOR", help="Let this actor read /metrics.")
+    ] = None,
+    rate: Annotated[int, typer.Option(min=1, help="Requests a second, for each token.")] = 2000,
+    max_requests: Annotated[int, typer.Option(min=1, help="Requests in progress at once.")] = 512,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+) -> None:
+    """Serve the API, the webhooks and the console, until interrupted."""
+    from earmark.server import create_app
+    from earmark.server.listen import listen
+    from earmark.sources.webhooks import warnings
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with opened_store(db, create=True) as store:
+        ledger = Ledger(store)
+
+        def ready(url: str) -> None:
+            for line in warnings(ledger.sources()):
+                warn(line)
+            if as_json:
+                emit({"url": url})
+                return
+            say(f"Serving {store.driver.location} at {url}")
+            if not run(ledger, tokens.tokens, limit=1):
+                say(f"Nobody can sign in yet. Make a token with `earmark token create {ADMIN}`.")
+
+        app = create_app(ledger, monitor=monitor, rate=rate, max_requests=max_requests)
+        listen(app, host, port, ready)
+
+
+@token.command()
+def create(
+    holder: Annotated[str, typer.Argument(metavar="ACTOR", help="Whom the token acts as.")],
+    expires_in: Annotated[
+        str | None, typer.Option(metavar="DURATION", help="Its life, as in 30d or 12h.")
+    ] = None,
+    note: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Print a new token. It cannot be shown again."""
+    with opened(db, actor, create=True) as ledger:
+        secret = complete(create_token(ledger._session, holder, expires_in=expires_in, note=note))
+    if as_json:
+        emit({"id": tokens.id_of(tokens.hash_of(secret)), "token": secret})
+    else:
+        say(secret)
+
+
+@token.command("list")
+def list_(
+    holder: Annotated[str | None, typer.Argument(metavar="[ACTOR]", help="Only theirs.")] = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """List tokens, newest first, by their ids."""
+    with opened(db, actor) as ledger:
+        found = list(page := run(ledger, tokens.tokens, holder))
+        while page.next:
+            found += (page := run(ledger, tokens.tokens, holder, after=page.next))
+    if as_json:
+        emit(found)
+    elif found:
+        rows = [(t.id, t.actor, t.created_at, t.expires_at, t.revoked_at, t.note) for t in found]
+        table(["id", "actor", "created", "expires", "revoked", "note"], rows)
+    else:
+        say("There are no tokens. `earmark token create ACTOR` makes one.")
+
+
+@token.command()
+def revoke(
+    id: Annotated[str, typer.Argument(help="A token's id, or the token itself.")],
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Stop a token, from its next request on."""
+    if id.startswith(tokens.PREFIX):
+        id = tokens.id_of(tokens.hash_of(id.strip()))
+    with opened(db, actor) as ledger:
+        revoked = run(ledger, tokens.revoke_token, id)
+    if as_json:
+        emit(revoked)
+    else:
+        say(f"Revoked {revoked.id}, a token of {revoked.actor}.")
