@@ -13,7 +13,8 @@ from earmark.admission.records import (
     Schedule,
     Workflow,
 )
-from earmark.admission.sources import Source
+from earmark.admission.routes import Route
+from earmark.admission.sources import Source, SourceKind
 from earmark.audit.retention import Pruned
 from earmark.audit.verify import Verification
 from earmark.audit.why import Step, Story
@@ -26,6 +27,7 @@ from earmark.runtime.handler import Handler, handler
 from earmark.runtime.worker import Worker
 from earmark.spending.evidence import Applied, NoEffect, Receiver
 from earmark.spending.inbox import InboxItem, InboxKind
+from earmark.spending.notifications import Notification
 from earmark.spending.records import (
     Approval,
     ApprovalState,
@@ -39,6 +41,7 @@ from earmark.spending.records import (
     Quote,
     Resource,
 )
+from earmark.spending.tokens import TokenInfo
 from earmark.store.paging import Page
 from earmark.values.amount import Amount
 from earmark.values.errors import (
@@ -100,6 +103,7 @@ __all__ = [
     "Limit",
     "NoEffect",
     "NotFound",
+    "Notification",
     "Operation",
     "OperationState",
     "Outcome",
@@ -112,11 +116,14 @@ __all__ = [
     "Receiver",
     "Resource",
     "ResourceChanged",
+    "Route",
     "Schedule",
     "Source",
+    "SourceKind",
     "Step",
     "Story",
     "Task",
+    "TokenInfo",
     "Unavailable",
     "Verification",
     "Window",

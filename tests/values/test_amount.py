@@ -40,7 +40,7 @@ def test_amounts_as_people_write_them(text, value, unit):
         ("1e3", "a number and a unit"),
         ("1e3 USD", "a number and a unit"),
         ("NaN USD", "a number and a unit"),
-        ("٥ USD", "a number and a unit"),
+        ("\u0665 USD", "a number and a unit"),
         ("1.250,00 EUR", "dot is always the decimal point"),
         ("12,34,567 INR", "not a number"),
         ("-1 USD", "negative"),

@@ -16,14 +16,17 @@ from earmark.audit import retention
 from earmark.audit import verify as _verify
 from earmark.audit import why as _why
 from earmark.ledger import flows
+from earmark.ledger import tokens as _made
 from earmark.ledger.method import Method, method
 from earmark.ledger.session import Session
 from earmark.ledger.task import Task
 from earmark.spending import approvals, quotes, settlement
 from earmark.spending import budgets as _budgets
 from earmark.spending import inbox as _inbox
+from earmark.spending import notifications as _notifications
 from earmark.spending import operations as _operations
 from earmark.spending import queries as _spent
+from earmark.spending import tokens as _tokens
 from earmark.spending.budgets import Limits
 from earmark.store.command import Backend
 from earmark.values.errors import Denied
@@ -57,6 +60,8 @@ class _Front:
     budget = method(_spent.budget)
     budgets = method(_spent.budgets)
     balances = method(_spent.balances)
+    set_notification = method(_notifications.set_notification)
+    notifications = method(_notifications.notifications)
     set_resource = method(_resources.set_resource)
     resource = method(_resources.resource)
 
@@ -83,12 +88,14 @@ class _Front:
     set_schedule = method(_schedules.set_schedule)
     schedules = method(_schedules.schedules)
     set_source = method(_sources.set_source)
+    sources = method(_sources.sources)
     deliver = method(_events.deliver)
     deliver_many = method(_events.deliver_many)
     position = method(_events.position)
     readmit = method(_events.readmit)
     events = method(_admitted.events)
 
+    due_jobs = method(_admitted.due_jobs)
     claim_job = method(_jobs.claim_job)
     renew_job = method(_jobs.renew_job)
     finish_job = method(_jobs.finish_job)
@@ -96,6 +103,10 @@ class _Front:
     retry_job = method(_jobs.retry_job)
     job = method(_admitted.job)
     jobs = method(_admitted.jobs)
+
+    create_token = Method(_made.create_token)
+    tokens = method(_tokens.tokens)
+    revoke_token = method(_tokens.revoke_token)
 
     why = method(_why.why)
     verify = method(_verify.verify)

@@ -15,6 +15,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ParamSpec, TypeVar
 
 from earmark.admission.jobs import save_job
+from earmark.ledger.tracing import span
 from earmark.store.command import Backend, Command, Request
 from earmark.values.errors import Denied, InvalidInput
 
@@ -36,8 +37,12 @@ class Session:
         return Request(command, command.bind(*args, **kwargs), self.actor, lease)
 
     async def run(self, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        request = self.request(command, *args, **kwargs)
-        return self.backend.run(request) if self.blocking else await self.backend.run_async(request)
+        return await self.send(self.request(command, *args, **kwargs))
+
+    async def send(self, request: Request[R]) -> R:
+        backend = self.backend
+        with span(request.command.name):
+            return backend.run(request) if self.blocking else await backend.run_async(request)
 
     async def call(self, function: Callable[..., Any], /, *args: Any) -> Any:
         """Run someone's function, plain or async, without blocking a caller that awaits."""

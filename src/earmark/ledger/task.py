@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Self
 
 from earmark.admission.records import saver
@@ -54,9 +55,8 @@ class Task:
                 f"Use a path such as '{outer.path}/step-1'."
             )
         lease = self._lease or (outer.lease if outer else None)
-        backend = self._session.backend
         request = Request(open_task, self._arguments, self._session.actor, lease)
-        _ = backend.run(request) if blocking else await backend.run_async(request)
+        await replace(self._session, blocking=blocking).send(request)
         refresh, call_id = (outer.refresh, outer.tool_call_id) if outer else (None, None)
         self._outer.append(enter(Scope(self._session, self.path, lease, refresh, call_id)))
         return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from earmark.spending import rules
+from earmark.spending import outbox, rules
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.holds import release
 from earmark.spending.port import jobs
@@ -74,6 +74,7 @@ def check_usable(tx: Tx, budgets: rules.Budgets, quote: Quote, approval: Approva
     if approval.state is GRANTED and rules.votes_missing(budgets, quote, approval.votes):
         # The policy has tightened, so the request goes back to the inbox.
         approval = tx.put(APPROVALS, replace(approval, state=PENDING))
+        outbox.approval_requested(tx, quote, approval)
         tx.keep()
     check_votes(budgets, quote, approval)
 
@@ -125,7 +126,9 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
     if voted != approval:
         tx.put(APPROVALS, voted)
         tx.record(quote.budget, "quote.approved", quote.id, approval=voted.id, missing=missing)
-        if not missing:
+        if missing:
+            outbox.approval_requested(tx, quote, voted)
+        else:
             wake(tx, quote)
     return voted
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from earmark.spending import approvals, holds, operations, quotes, rules, transitions
+from earmark.spending import approvals, holds, operations, outbox, quotes, rules, transitions
 from earmark.spending.access import (
     budgets_on,
     load_quote,
@@ -196,6 +196,7 @@ def _approved(
         quotes.store(tx, quote)
         tx.put(APPROVALS, approval)
         tx.put(REQUESTS, Requests(identity, (*others, quote.id)))
+        outbox.approval_requested(tx, quote, approval)
         tx.keep()
         tx.about(quote.budget, "quote", quote.id)
         approvals.check_votes(budgets, quote, approval)

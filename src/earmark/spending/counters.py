@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from earmark.spending import rules
+from earmark.spending import outbox, rules
 from earmark.spending.access import existing
 from earmark.spending.port import jobs
 from earmark.spending.records import Balance, Budget, Counter, Hold, Operation
@@ -81,9 +81,23 @@ def save(tx: Tx, budgets: rules.Budgets, before: Operation | None, after: Operat
         tally(totals, budgets, before, -1)
     _apply(tx, totals)
     tx.put(OPERATIONS, after)
+    _announce_use(tx, budgets, totals)
     if after.job_id is not None:
         jobs(tx).operation_moved(tx, before, after)
     return after
+
+
+def _announce_use(tx: Tx, budgets: rules.Budgets, totals: Totals) -> None:
+    """Listeners are looked for only when use passes a whole percent, so most calls pay nothing."""
+    for budget in budgets:
+        for limit in budget.limits if budget.declared else ():
+            capacity = limit.amount.micros
+            change = totals.get((budget.path, MAX_INTEGER, limit.amount.unit, _LIFETIME))
+            if capacity and change and (more := change[0] + change[1]) > 0:
+                held, counter = _figures(tx, budget, limit, tx.now)
+                used = held + counter.committed
+                if (percent := 100 * used // capacity) > 100 * (used - more) // capacity:
+                    outbox.budget_filled(tx, balance(tx, budget, limit), percent)
 
 
 def recount(tx: Tx, budget: Budget) -> None:

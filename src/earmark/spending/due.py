@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
@@ -17,18 +16,11 @@ from earmark.spending.transitions import RELEASED, REMEMBERS_FOR
 from earmark.store.command import command
 from earmark.store.paging import Condition, joined, subtree
 from earmark.store.tx import Tx, root_lock
-from earmark.values.clock import to_micros
+from earmark.values.clock import back_off, to_micros
 from earmark.values.names import ADMIN, Id
 
 FIRST_WAIT = timedelta(seconds=5)
-LONGEST_WAIT = timedelta(hours=1)
 Count = Annotated[int, Field(ge=1, le=100)]
-
-
-def back_off(tries: int, first: timedelta) -> timedelta:
-    """Doubling up to an hour, less a random part so that failures do not return together."""
-    longest = min(first * (1 << min(tries, 20)), LONGEST_WAIT)
-    return longest * random.uniform(0.5, 1)
 
 
 def _reconcilable(tx: Tx) -> Condition:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from earmark.spending import counters, operations, rules, transitions
+from earmark.spending import counters, operations, outbox, rules, transitions
 from earmark.spending.access import load_operation, load_quote, lock_operation, plan_for
 from earmark.spending.evidence import Applied, Evidence, NoEffect
+from earmark.spending.notifications import Occasion
 from earmark.spending.records import Credit, Lookup, Operation
 from earmark.spending.tables import CREDITS, OPERATIONS
 from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
@@ -56,6 +57,9 @@ def _book(
         facts |= {"amount": amount, "late": late, "reason": after.reason}
     counters.save(tx, budgets, before, after)
     tx.record(after.budget, f"operation.{verb}", after.id, **facts)
+    if after.disputed or after.contradicted:
+        occasion = Occasion.DISPUTE if after.disputed else Occasion.CONTRADICTION
+        outbox.operation_in_doubt(tx, occasion, after)
     return after
 
 

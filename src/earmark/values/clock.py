@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Protocol
 
@@ -10,6 +11,7 @@ from pydantic import AfterValidator, PlainSerializer, PlainValidator
 from earmark.values.errors import InvalidInput, shown
 
 MAX_DURATION = timedelta(days=3650)
+LONGEST_WAIT = timedelta(hours=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST = datetime(9000, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -41,6 +43,12 @@ def duration(span: float | timedelta) -> timedelta:
     if not 1e-6 <= seconds <= MAX_DURATION.total_seconds():
         raise InvalidInput(f"A duration of {shown(seconds)} s must be above 0, up to ten years.")
     return timedelta(seconds=seconds)
+
+
+def back_off(tries: int, first: timedelta) -> timedelta:
+    """Doubling up to an hour, less a random part so that failures do not return together."""
+    longest = min(first * (1 << min(tries, 20)), LONGEST_WAIT)
+    return longest * random.uniform(0.5, 1)
 
 
 def to_micros(moment: datetime) -> int:

@@ -67,6 +67,16 @@ def check_source(name: str) -> str:
     return name
 
 
+def check_variable(name: str) -> str:
+    """An environment variable's name. A message never repeats it, as it may be the secret itself."""
+    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,199}", name):
+        raise InvalidInput(
+            "Give the name of an environment variable, in capitals, such as GITHUB_WEBHOOK_SECRET. "
+            "The secret itself is never stored."
+        )
+    return name
+
+
 def check_version(version: object) -> int | str:
     """A 64-bit integer, which is ordered, or text, which is only equal or not."""
     if isinstance(version, str):
@@ -114,6 +124,7 @@ def given(blank: object, /, **fields: Any) -> dict[str, Any]:
 Id = Annotated[str, PlainValidator(check_id, json_schema_input_type=str)]
 Path = Annotated[str, AfterValidator(check_path)]
 SourceName = Annotated[str, AfterValidator(check_source)]
+Variable = Annotated[str, AfterValidator(check_variable)]
 Version = Annotated[int | str, PlainValidator(check_version, json_schema_input_type=int | str)]
 Text = Annotated[str, AfterValidator(clip)]
 Names = Annotated[Sequence[str], OneOrMany(Id, 1000)]
