@@ -1,0 +1,78 @@
+"""Earmark for Pydantic AI: `Agent(..., capabilities=[Earmark()])`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from earmark.admission.records import Job
+from earmark.integrations import _adapter
+from earmark.ledger.task import Task
+from earmark.values.errors import missing_extra
+
+try:
+    from pydantic_ai import AgentRunResult, DeferredToolRequests, DeferredToolResults, RunContext
+    from pydantic_ai.agent import AbstractAgent
+    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
+    from pydantic_ai.messages import ModelMessagesTypeAdapter, ToolCallPart
+    from pydantic_ai.tools import ToolDefinition
+except ImportError as error:
+    raise missing_extra("The Pydantic AI adapter", "pydantic-ai") from error
+
+__all__ = ["Earmark", "run_job"]
+
+_Output = TypeVar("_Output")
+
+
+@dataclass
+class Earmark(AbstractCapability[Any]):
+    """Tells the model of refusals, and defers a call that needs approval.
+
+    Tools spend in the enclosing task, or in the one that `task` makes from the run's context.
+    """
+
+    task: Callable[[RunContext[Any]], Task] | None = None
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        result = await _adapter.attempt(call.tool_call_id, lambda: handler(args), self.task, ctx)
+        if isinstance(result, _adapter.Pause):
+            raise ApprovalRequired({"earmark": result.request})
+        if isinstance(result, _adapter.Tell):
+            raise ToolFailed(result.words)
+        return result
+
+
+async def run_job(
+    job: Job, agent: AbstractAgent[Any, _Output], prompt: str, **options: Any
+) -> AgentRunResult[_Output]:
+    """`agent.run` for a handler: the job waits for approval, then resumes where it paused."""
+    outputs = options.get("output_type", agent.output_type)
+    if DeferredToolRequests not in (outputs if isinstance(outputs, list | tuple) else [outputs]):
+        options["output_type"] = [outputs, DeferredToolRequests]
+    with _adapter.JobRun(job, agent.name, prompt) as run:
+        if run.saved is None:
+            options["user_prompt"] = prompt
+        else:
+            saved = json.loads(run.saved)
+            options["message_history"] = ModelMessagesTypeAdapter.validate_json(saved["messages"])
+            # This only wakes the calls. Each asks the ledger again.
+            options["deferred_tool_results"] = DeferredToolResults(
+                approvals=dict.fromkeys(saved["calls"], True)
+            )
+        result: AgentRunResult[_Output] = await agent.run(**{"infer_name": False, **options})
+        if isinstance(paused := result.output, DeferredToolRequests):
+            calls = [call.tool_call_id for call in (*paused.approvals, *paused.calls)]
+            state = {"messages": result.all_messages_json().decode(), "calls": calls}
+            await run.wait(json.dumps(state), only_ours=set(calls) <= run.requests.keys())
+        return result

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from support.programs import ROOT
+
+
+def output_of(example, folder, **settings):
+    env = {name: value for name, value in os.environ.items() if name != "MODEL"} | settings
+    command = [sys.executable, ROOT / "examples" / f"{example}.py"]
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=150)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.splitlines()
+
+
+def test_a_frameworks_example_pauses_and_pays_once(framework, tmp_path):
+    assert output_of(f"with_{framework}", tmp_path) == [
+        "paused; dana approves 60 USD",
+        "paid 60 USD for order A1",
+        "It is refunded.",
+        "40 USD is left",
+    ]
+
+
+@pytest.mark.parametrize("engine", ["dbos", "temporal"])
+def test_an_engines_example_pays_once_and_finishes(engine, tmp_path, request):
+    address = request.getfixturevalue("temporal_address") if engine == "temporal" else ""
+    assert output_of(f"with_{engine}", tmp_path, TEMPORAL_ADDRESS=address) == [
+        "paid 40 USD for order A1, and the reply was lost",
+        "refunded",
+        "60 USD is left",
+    ]
