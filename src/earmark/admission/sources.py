@@ -17,7 +17,7 @@ from earmark.store.table import FLAG, JSON, TUPLE, Codec, Table, choice
 from earmark.store.tx import Tx, root_lock
 from earmark.values.data import dumps, loads
 from earmark.values.errors import Denied, InvalidInput
-from earmark.values.names import ADMIN, KEEP, Id, Names, SourceName, given
+from earmark.values.names import ADMIN, KEEP, Id, Names, SourceName, Variable, given
 from earmark.values.validation import Named, OneOrMany, unknown_key
 
 
@@ -95,16 +95,6 @@ _KAFKA_FIXED = {
 _SECRET = re.compile(r"(password|passphrase|secret|token|key\.pem|(jaas|oauthbearer)\.config)$")
 
 
-def _variable(name: str) -> str:
-    # Capitals only, and never repeated in the message: what is here may be the secret itself.
-    if not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,199}", name):
-        raise InvalidInput(
-            "Give the name of an environment variable, in capitals, such as GITHUB_WEBHOOK_SECRET. "
-            "The secret itself is never stored."
-        )
-    return name
-
-
 def _server(address: str) -> str:
     if "@" in address:
         raise InvalidInput("An address is stored, so name its credentials in credentials_env.")
@@ -125,7 +115,6 @@ def _dotted(table: Any) -> Any:
     return flat
 
 
-_Variable = Annotated[str, AfterValidator(_variable)]
 _Server = Annotated[Id, AfterValidator(_server)]
 _Option = (
     bool
@@ -134,7 +123,7 @@ _Option = (
     | Annotated[str, Field(max_length=10_000)]
 )
 _Options = Annotated[dict[Id, _Option], Field(max_length=100), BeforeValidator(_dotted)]
-_Credentials = Annotated[dict[Id, _Variable], Field(max_length=100), BeforeValidator(_dotted)]
+_Credentials = Annotated[dict[Id, Variable], Field(max_length=100), BeforeValidator(_dotted)]
 
 
 def _check_settings(source: Source) -> None:
@@ -182,7 +171,7 @@ def set_source(
     publishers: Names | None = KEEP,
     authoritative: bool | None = KEEP,
     kind: Annotated[SourceKind | str, Named(SourceKind)] | None = KEEP,
-    secret_env: Annotated[Sequence[str], OneOrMany(_Variable, 2)] | None = KEEP,
+    secret_env: Annotated[Sequence[str], OneOrMany(Variable, 2)] | None = KEEP,
     routes: Routes | None = KEEP,
     servers: Annotated[Sequence[str], OneOrMany(_Server, 100)] | None = KEEP,
     topics: Annotated[Sequence[str], OneOrMany(Id, 100)] | None = KEEP,

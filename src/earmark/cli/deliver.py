@@ -15,7 +15,7 @@ from typing import Annotated, cast
 import typer
 
 from earmark.admission import sources
-from earmark.admission.records import Decision, Event
+from earmark.admission.records import Decision, Event, Outcome
 from earmark.cli.common import (
     DEFAULT_DB,
     As,
@@ -35,6 +35,12 @@ from earmark.sources import lines
 from earmark.sources.preview import preview
 from earmark.values.data import MAX_PAYLOAD
 from earmark.values.errors import InvalidInput, escaped
+
+# Delivering again after mending the policy changes nothing, which would puzzle.
+_MENDABLE: dict[Outcome | None, str] = {
+    outcome: f"it was {outcome} the first time, and `earmark readmit` decides again"
+    for outcome in (Outcome.DENIED, Outcome.UNSUPPORTED)
+}
 
 
 def deliver(
@@ -142,10 +148,8 @@ class _Report:
         written = []
         for (number, event), decision in zip(events.items(), decisions, strict=True):
             self._outcomes[decision.outcome] += 1
-            if decision.reason:
-                self._first_reasons.setdefault(
-                    decision.outcome, f"line {number}: {decision.reason}"
-                )
+            if reason := decision.reason or _MENDABLE.get(decision.original):
+                self._first_reasons.setdefault(decision.outcome, f"line {number}: {reason}")
             if self._as_json:
                 fields = {"line": number, "id": event.id, **vars(decision)}
                 written.append(f"{',' if self._reached else ''}{json.dumps(fields)}")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 from dataclasses import replace
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from earmark.admission import sources
+from earmark.admission.records import Decision
 from earmark.admission.sources import Source, SourceKind
 from earmark.ledger import wire
 from earmark.ledger.session import Session
@@ -16,10 +18,12 @@ from earmark.server.callers import Callers
 from earmark.server.limits import SMALL_BODY
 from earmark.server.problems import Refusal
 from earmark.sources import webhooks
-from earmark.sources.intake import take_in
+from earmark.sources.intake import TooLarge, check_size, take_in
 from earmark.sources.signatures import Seal
 from earmark.store.command import Backend
-from earmark.values.errors import Denied, InvalidInput, NotFound, shown
+from earmark.values.errors import Denied, InvalidInput, NotFound, Unavailable, shown
+
+log = logging.getLogger("earmark")
 
 PATH = "/hooks/{source}"
 
@@ -30,22 +34,29 @@ class Hooks:
         self._callers = callers
 
     async def receive(self, request: Request) -> Response:
-        source = await self._source(request.path_params["source"])
         try:
-            if source.kind is SourceKind.CLOUDEVENTS:
-                session, body = await self._publisher(request, source), await _body(request)
-            else:
-                session, body = self._session, await _verified(request, source)
+            decisions = await self._decide(request)
+        except TooLarge as refusal:
+            raise Refusal(413, refusal) from None
         except ClientDisconnect:
-            raise InvalidInput(
-                "The connection closed before the body's end. Send it again."
-            ) from None
+            raise InvalidInput("The body was cut short. Send it again.") from None
+        except Unavailable as error:
+            # Anyone may post here, and the cause names the database.
+            log.warning("A webhook was turned away: %s", error)
+            raise Unavailable("The ledger is not answering. Send this again later.") from None
+        return Response(wire.encode({"decisions": decisions}), media_type=wire.JSON)
+
+    async def _decide(self, request: Request) -> list[Decision]:
+        source = await self._source(request.path_params["source"])
+        if source.kind is SourceKind.CLOUDEVENTS:
+            session, body = await self._publisher(request, source), await _body(request)
+        else:
+            session, body = self._session, await _verified(request, source)
         if len(body) > SMALL_BODY:
             sized = await asyncio.to_thread(webhooks.events_in, source, request.headers, body)
         else:
             sized = webhooks.events_in(source, request.headers, body)
-        decisions = await take_in(session, source.name, sized)
-        return Response(wire.encode({"decisions": decisions}), media_type=wire.JSON)
+        return await take_in(session, source.name, sized)
 
     async def _source(self, name: str) -> Source:
         try:
@@ -76,14 +87,11 @@ async def _verified(request: Request, source: Source) -> bytes:
 
 async def _body(request: Request, seal: Seal | None = None) -> bytes:
     declared = request.headers.get("content-length", "")
+    check_size(float(declared) if declared.isdecimal() else 0)
     body = bytearray()
-    try:
-        webhooks.check_size(float(declared) if declared.isdecimal() else 0)
-        async for chunk in request.stream():
-            webhooks.check_size(len(body) + len(chunk))
-            body += chunk
-            if seal is not None:
-                seal.update(chunk)
-    except InvalidInput as refusal:
-        raise Refusal(413, refusal) from None
+    async for chunk in request.stream():
+        check_size(len(body) + len(chunk))
+        body += chunk
+        if seal is not None:
+            seal.update(chunk)
     return bytes(body)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +12,7 @@ from urllib.parse import quote, unquote
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from earmark.admission.routes import Message, timestamp
+from earmark.sources.intake import TooLarge
 from earmark.values.data import dumps, loads
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.validation import invalid
@@ -44,8 +46,10 @@ def read(headers: Mapping[str, str], body: bytes) -> list[Message]:
     if media_type == STRUCTURED:
         return [message(loads(body))]
     if media_type == BATCH:
-        if not isinstance(batch := loads(body), list) or len(batch) > MAX_BATCH:
-            raise InvalidInput(f"A batch is a JSON array of at most {MAX_BATCH:,} CloudEvents.")
+        if not isinstance(batch := loads(body), list):
+            raise InvalidInput("A batch is a JSON array of CloudEvents, and this is not.")
+        if len(batch) > MAX_BATCH:
+            raise TooLarge(f"A batch has at most {MAX_BATCH:,} CloudEvents. Split it.")
         return [message(one, f"CloudEvent {n}") for n, one in enumerate(batch, 1)]
     if media_type.startswith("application/cloudevents") or not is_announced(headers):
         raise InvalidInput(
@@ -82,13 +86,20 @@ def _media_type(headers: Mapping[str, str]) -> str:
 def _from_binary(headers: Mapping[str, str], body: bytes) -> dict[str, Any]:
     envelope: dict[str, Any] = {
         # Kafka's headers are not percent-encoded.
-        name[3:]: unquote(value, errors="surrogateescape") if name[2] == "-" else value
+        name[3:]: _unescaped(value) if name[2] == "-" else value
         for name, value in headers.items()
         if name.startswith(("ce-", "ce_")) and name[3:] not in ("data", "data_base64")
     }
     if "content-type" in headers:
         envelope["datacontenttype"] = headers["content-type"]
     return envelope | _data(_media_type(headers), body) if body else envelope
+
+
+def _unescaped(value: str) -> str:
+    # Older senders put a value in double quotes, which the HTTP binding still requires reading.
+    if len(value) > 1 and value[0] == value[-1] == '"':
+        value = re.sub(r"\\(.)", r"\1", value[1:-1])
+    return unquote(value, errors="surrogateescape")
 
 
 def _data(media_type: str, body: bytes) -> dict[str, Any]:

@@ -9,8 +9,21 @@ from earmark.admission.records import Decision
 from earmark.admission.routed import deliver_routed
 from earmark.admission.routes import Routed
 from earmark.ledger.session import Session
+from earmark.values.data import MAX_PAYLOAD
+from earmark.values.errors import InvalidInput
 
 MAX_BYTES = 4 * 2**20
+
+
+class TooLarge(InvalidInput):
+    """Input past a limit on its size, which HTTP has a status of its own for."""
+
+
+def check_size(size: float) -> None:
+    if size > MAX_PAYLOAD:
+        raise TooLarge(
+            f"The payload is larger than {MAX_PAYLOAD // 2**20} MiB. Send a reference to the data."
+        )
 
 
 async def take_in(

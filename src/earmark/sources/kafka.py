@@ -99,6 +99,7 @@ class _Reader:
 
     def _assigned(self, _: Consumer, partitions: list[TopicPartition]) -> None:
         self._joined = True
+        log.info("The source %s was given %d partitions.", self._source.name, len(partitions))
         self._at_end -= {(one.topic, one.partition) for one in partitions}
 
     def _revoked(self, _: Consumer, partitions: list[TopicPartition]) -> None:

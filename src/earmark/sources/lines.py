@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 
 from earmark.admission.events import MAX_EVENTS
@@ -31,17 +32,28 @@ def batches(read: Callable[[int], bytes]) -> Iterator[list[Line]]:
         batch: list[Line] = []
         for line in lines:
             number += 1
-            if len(line) <= MAX_LINE and not line.removeprefix(b"\xef\xbb\xbf").strip():
+            if len(line) <= MAX_LINE and not line.removeprefix(BOM_UTF8).strip():
                 continue
             try:
                 batch.append((number, read_event(line)))
             except InvalidInput as error:
-                batch.append((number, error))
+                batch.append((number, _with_fix(error, line)))
             if len(batch) == MAX_EVENTS:
                 yield batch
                 batch = []
         if batch:
             yield batch
+
+
+def _with_fix(error: InvalidInput, line: bytes) -> InvalidInput:
+    text = line.removeprefix(BOM_UTF8).strip()
+    if text == b"{" or text.startswith(b"["):
+        fix = "Put each event on a line of its own, with no array around them: jq -c does that."
+    elif b"}\r{" in text:
+        fix = "Its lines end in CR alone. Save the file with LF or CRLF."
+    else:
+        return error
+    return InvalidInput(f"{error} {fix}")
 
 
 def _whole_lines(read: Callable[[int], bytes]) -> Iterator[list[bytes]]:

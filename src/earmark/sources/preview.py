@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from dataclasses import replace
 
 from earmark.admission.routes import Message, Routed, route
 from earmark.admission.sources import Source, SourceKind
 from earmark.sources import cloudevents, github, standard_webhooks, stripe
 from earmark.sources.broker import Record, messages_in
-from earmark.sources.webhooks import check_size
+from earmark.sources.intake import check_size
 from earmark.values.errors import InvalidInput
 
 DELIVERY = "DELIVERY"
@@ -37,7 +38,7 @@ def _messages(kind: SourceKind | None, body: bytes, type: str) -> list[Message]:
         case SourceKind.STANDARD_WEBHOOKS:
             return standard_webhooks.read({"webhook-id": DELIVERY}, body)
         case SourceKind.CLOUDEVENTS:
-            several = body.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"[")
+            several = body.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
             media_type = cloudevents.BATCH if several else cloudevents.STRUCTURED
             return cloudevents.read({"content-type": media_type}, body)
     return messages_in(Record(DELIVERY, type, {}, body))

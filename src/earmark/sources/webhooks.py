@@ -10,8 +10,7 @@ from earmark.admission.routes import Routed, route
 from earmark.admission.sources import Source, SourceKind
 from earmark.sources import cloudevents, github, standard_webhooks, stripe
 from earmark.sources.signatures import Seal
-from earmark.values.data import MAX_PAYLOAD
-from earmark.values.errors import Denied, InvalidInput
+from earmark.values.errors import Denied
 
 READERS = {
     SourceKind.GITHUB: github.read,
@@ -24,13 +23,6 @@ _SEALS = {
     SourceKind.STRIPE: stripe.seal,
     SourceKind.STANDARD_WEBHOOKS: standard_webhooks.seal,
 }
-
-
-def check_size(size: float) -> None:
-    if size > MAX_PAYLOAD:
-        raise InvalidInput(
-            f"The payload is larger than {MAX_PAYLOAD // 2**20} MiB. Send a reference to the data."
-        )
 
 
 def seal_of(source: Source, headers: Mapping[str, str]) -> Seal:
