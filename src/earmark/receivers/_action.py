@@ -1,0 +1,81 @@
+"""Making a receiver into an action, which any framework takes as a tool."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, cast
+
+from earmark.ledger.flows import current_call
+from earmark.runtime.action import Action, action
+from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.records import Call
+from earmark.values.amount import Amount
+from earmark.values.errors import Denied, InvalidInput
+
+
+class Declined(Denied):
+    """The receiver refused the call for `reason`. Nothing happened, and the money is released."""
+
+
+class StillPending(Exception):
+    """The service has the request and has not finished it. The ledger records this class's name."""
+
+
+class Service(ABC):
+    """What the built-in receivers share."""
+
+    _name: ClassVar[str | None] = None
+    _description: ClassVar[str | None] = None
+    _parameters: ClassVar[Mapping[str, Any]] = {}
+
+    @abstractmethod
+    def apply(self, call: Call, /) -> Applied | NoEffect: ...
+
+    def action(
+        self,
+        *,
+        cost: str | Amount | Callable[..., Amount | str],
+        key: str | Callable[..., Any],
+        name: str | None = None,
+        description: str | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> Action[..., Any]:
+        """This receiver as a guarded function, with its lookup. A refusal raises `Declined`.
+
+        `parameters` maps names to types, beyond the receiver's own. The rest is as for
+        `earmark.action`.
+        """
+        if (called := name or self._name) is None:
+            raise InvalidInput("The action needs a name. Give one, as in name='buy'.")
+        types = {**self._parameters, **(parameters or {})}
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        try:
+            listed = [inspect.Parameter(name, kind, annotation=t) for name, t in types.items()]
+        except ValueError as error:
+            raise InvalidInput(f"The parameters of {called}: {error}.") from None
+
+        def send(*_: Any, **__: Any) -> Applied | NoEffect:
+            return self.apply(current_call())
+
+        send.__name__ = send.__qualname__ = called
+        send.__doc__ = description or self._description
+        send.__annotations__ = dict(types)
+        vars(send)["__signature__"] = inspect.Signature(listed)
+        guarded = action(cost=cost, key=key, **options)(send)
+        if (lookup := getattr(self, "lookup", None)) is not None:
+            guarded.lookup(lookup)
+
+        # Raised after settling, so that the ledger keeps the service's own reason.
+        @functools.wraps(guarded)
+        def tool(*args: Any, **kwargs: Any) -> Any:
+            result = guarded(*args, **kwargs)
+            if isinstance(result, NoEffect):
+                message = f"{called} had no effect: {result.reason.rstrip('.')}."
+                raise Declined(message, reason=result.reason)
+            return result
+
+        return cast("Action[..., Any]", tool)

@@ -1,0 +1,217 @@
+"""Refunds and payments through Stripe's own SDK. What is sent is always the amount that is held."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from itertools import islice
+from typing import Any, ClassVar
+
+from earmark.receivers._action import Service, StillPending
+from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.records import Call
+from earmark.values.amount import ONE, Amount, from_micros
+from earmark.values.errors import InvalidInput, missing_extra, shown
+
+try:
+    import stripe
+except ModuleNotFoundError as error:
+    raise missing_extra("The Stripe receiver", "stripe") from error
+
+__all__ = ["Payments", "Refunds"]
+
+_MAX_LISTED = 5000
+_KEY = "earmark_key"
+_NO_DECIMALS = "BIF CLP DJF GNF JPY KMF KRW MGA PYG RWF VND VUV XAF XOF XPF"
+_DECIMALS = dict.fromkeys(_NO_DECIMALS.split(), 0) | dict.fromkeys(
+    ("BHD", "JOD", "KWD", "OMR", "TND"), 3
+)
+_REFUSALS = (
+    stripe.CardError,
+    stripe.InvalidRequestError,
+    stripe.AuthenticationError,
+    stripe.PermissionError,
+)
+
+
+class _Stripe(Service):
+    def __init__(self, client: stripe.StripeClient) -> None:
+        if not isinstance(client, stripe.StripeClient):
+            raise InvalidInput(
+                f"{type(self).__name__} takes a client. Give it stripe.StripeClient(api_key)."
+            )
+        self._api = client.v1
+
+    @abstractmethod
+    def _prepare(self, call: Call) -> dict[str, Any]:
+        """The request's own parameters. Nothing in here may move money."""
+
+    @abstractmethod
+    def _create(self, params: Any, options: stripe.RequestOptions) -> stripe.StripeObject: ...
+
+    @abstractmethod
+    def _list(self, call: Call) -> Iterable[stripe.StripeObject]:
+        """Newest first. Search is not used, since it can lag by an hour."""
+
+    @abstractmethod
+    def _failure(self, made: dict[str, Any]) -> str | None:
+        """Why it came to nothing, if it has for good."""
+
+    def apply(self, call: Call, /) -> Applied | NoEffect:
+        """Send the call, once. An answer that settles nothing is raised."""
+        try:
+            params = {"amount": _minor_units(call.amount), **self._prepare(call)}
+        except InvalidInput as error:
+            return NoEffect(f"Nothing was sent to Stripe: {error}")
+        except stripe.StripeError as error:
+            return NoEffect(f"The payment could not be read first: {_cause(error)}")
+        # Not the digest: a restored ledger quotes afresh, and Stripe replays only equal requests.
+        params["metadata"] = {_KEY: call.idempotency_key, "earmark_operation": call.operation_id}
+        try:
+            made = self._create(
+                params, {"idempotency_key": call.idempotency_key, "max_network_retries": 0}
+            )
+        except stripe.StripeError as error:
+            if isinstance(error, _REFUSALS) or _is_rate_limit(error):
+                return NoEffect(_cause(error))
+            raise
+        if (evidence := self._evidence(made.to_dict())) is None:
+            raise StillPending(f"Stripe has not finished {made['id']}.")
+        return evidence
+
+    def lookup(self, call: Call, /) -> Applied | NoEffect | None:
+        """Find the call by its key. Finding nothing, or something pending, proves nothing."""
+        if not call.args:
+            return None
+        for listed in islice(self._list(call), _MAX_LISTED):
+            made = listed.to_dict()
+            if (made.get("metadata") or {}).get(_KEY) == call.idempotency_key:
+                return self._evidence(made)
+        return None
+
+    def _evidence(self, made: dict[str, Any]) -> Applied | NoEffect | None:
+        if made["status"] != "succeeded":
+            failure = self._failure(made)
+            return None if failure is None else NoEffect(f"Stripe's {made['id']} {failure}")
+        currency = made["currency"].upper()
+        amount = from_micros(made["amount"] * _micros_in_minor_unit(currency), currency)
+        # The whole object holds a client secret, which neither the ledger nor a model should see.
+        return Applied({"id": made["id"], "status": "succeeded", "amount": str(amount)}, amount)
+
+
+class Refunds(_Stripe):
+    """Refunds the call's amount from its argument `payment`, a PaymentIntent's or a charge's id."""
+
+    _name = "refund"
+    _description = "Refund part or all of a payment, given by its Stripe id (pi_... or ch_...)."
+    _parameters: ClassVar[Mapping[str, Any]] = {"payment": str, "amount": Decimal}
+
+    def _payment(self, call: Call) -> dict[str, Any]:
+        id = _id(call, "payment", "pi", "ch", "py")
+        return {"payment_intent" if id.startswith("pi_") else "charge": id}
+
+    def _prepare(self, call: Call) -> dict[str, Any]:
+        params = self._payment(call)
+        payments = self._api.payment_intents if "payment_intent" in params else self._api.charges
+        # A refund names no currency, so 10 USD sent against a payment in yen would be 1000 JPY.
+        currency = payments.retrieve(call.args["payment"]).currency.upper()
+        if currency != call.amount.unit:
+            raise InvalidInput(f"the payment is in {currency}, and the refund is {call.amount}.")
+        return params
+
+    def _create(self, params: Any, options: stripe.RequestOptions) -> stripe.StripeObject:
+        return self._api.refunds.create(params, options)
+
+    def _list(self, call: Call) -> Iterable[stripe.StripeObject]:
+        params: Any = {**self._payment(call), "limit": 100}
+        return self._api.refunds.list(params).auto_paging_iter()
+
+    def _failure(self, made: dict[str, Any]) -> str | None:
+        if made["status"] in ("failed", "canceled"):
+            return f"did not go through: {made.get('failure_reason') or made['status']}"
+        return None
+
+
+class Payments(_Stripe):
+    """Charges the call's amount to the saved `payment_method` of a `customer` who is not present."""
+
+    _name = "pay"
+    _description = "Charge a Stripe customer (cus_...) on a saved payment method (pm_...)."
+    _parameters: ClassVar[Mapping[str, Any]] = {
+        "customer": str,
+        "payment_method": str,
+        "amount": Decimal,
+    }
+
+    def _prepare(self, call: Call) -> dict[str, Any]:
+        return {
+            "currency": call.amount.unit.lower(),
+            "customer": _id(call, "customer", "cus"),
+            "payment_method": _id(call, "payment_method", "pm", "card", "src", "ba"),
+            "confirm": True,
+            "off_session": True,
+        }
+
+    def _create(self, params: Any, options: stripe.RequestOptions) -> stripe.StripeObject:
+        return self._api.payment_intents.create(params, options)
+
+    def _list(self, call: Call) -> Iterable[stripe.StripeObject]:
+        listed = self._api.payment_intents.list(
+            {"customer": _id(call, "customer", "cus"), "limit": 100}
+        )
+        return listed.auto_paging_iter()
+
+    def _failure(self, made: dict[str, Any]) -> str | None:
+        if made["status"] == "canceled":
+            return "was cancelled"
+        # Back at the start after an attempt: only a new confirmation could charge it.
+        if made["status"] == "requires_payment_method" and made.get("last_payment_error"):
+            return f"did not go through: {made['last_payment_error'].get('code') or 'failed'}"
+        return None
+
+
+def _id(call: Call, name: str, *prefixes: str) -> str:
+    id = call.args.get(name)
+    if not isinstance(id, str) or not re.fullmatch(rf"(?a)({'|'.join(prefixes)})_\w{{1,250}}", id):
+        raise InvalidInput(f"'{name}' must be a Stripe id, such as {prefixes[0]}_123.")
+    return id
+
+
+def _micros_in_minor_unit(currency: str) -> int:
+    if currency == "UGX":
+        raise InvalidInput("Stripe documents UGX both with and without decimals.")
+    if not re.fullmatch("[A-Z]{3}", currency):
+        raise InvalidInput(f"{shown(currency)} is not a currency.")
+    return int(ONE // 10 ** _DECIMALS.get(currency, 2))
+
+
+def _minor_units(amount: Amount) -> int:
+    units, rest = divmod(amount.micros, _micros_in_minor_unit(amount.unit))
+    # The króna has no fractions, yet is sent in hundredths.
+    if rest or (amount.unit == "ISK" and units % 100):
+        raise InvalidInput(f"{amount} has more decimals than its currency, and is never rounded.")
+    if not units:
+        raise InvalidInput("the amount is zero.")
+    return units
+
+
+def _is_rate_limit(error: stripe.StripeError) -> bool:
+    """A 429 can also be a lock's timeout, which comes after the work has begun."""
+    limited = "stripe-rate-limited-reason" in map(str.lower, error.headers or ())
+    return isinstance(error, stripe.RateLimitError) and (limited or _code(error) == "rate_limit")
+
+
+def _code(error: stripe.StripeError) -> str | None:
+    return getattr(error.error, "code", None)
+
+
+def _cause(error: stripe.StripeError) -> str:
+    """Codes only: Stripe's message can quote the arguments, and part of the API key."""
+    if error.http_status is None:
+        return "Stripe did not answer"
+    codes = filter(None, (_code(error), getattr(error.error, "decline_code", None)))
+    detail = ", ".join(codes) or type(error).__name__
+    request = f" to {error.request_id}" if error.request_id else ""
+    return f"Stripe answered {error.http_status} ({detail}){request}"
