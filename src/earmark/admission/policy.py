@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, get_args, get_type_hints
 
 from pydantic import AfterValidator
@@ -23,6 +24,7 @@ from earmark.admission.tables import SCHEDULES, WORKFLOWS
 from earmark.admission.workflows import set_workflow
 from earmark.spending.access import existing
 from earmark.spending.budgets import set_budget, set_rate
+from earmark.spending.notifications import NOTIFICATIONS, set_notification
 from earmark.spending.records import Budget
 from earmark.spending.rules import has_role
 from earmark.spending.tables import BUDGETS, RATES, RESOURCES
@@ -38,6 +40,8 @@ from earmark.values.validation import unknown_key
 MAX_POLICY = 1_000_000
 MAX_OBJECTS = 2000
 MAX_PROBLEMS = 20
+_MAX_KEYS = 100
+_LISTS_OF_NAMES = ("spenders", "approvers", "reconcilers", "actors", "publishers", "topics")
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,10 @@ class Kind:
         hints = get_type_hints(self.setter.function)
         return {key: None for key in self.keys if type(None) in get_args(hints[key])}
 
+    @cached_property
+    def needs(self) -> list[str]:
+        return [key for key in self.keys if key not in self.cleared]
+
 
 # In the order of applying, which lets each refer to those above it.
 KINDS = {
@@ -67,6 +75,7 @@ KINDS = {
     "workflows": Kind(set_workflow, WORKFLOWS),
     "sources": Kind(set_source, SOURCES),
     "schedules": Kind(set_schedule, SCHEDULES),
+    "notifications": Kind(set_notification, NOTIFICATIONS),
 }
 
 
@@ -118,13 +127,14 @@ def _checked(policy: dict[str, Any]) -> list[_Step]:
             problems.append(f"Each of the {kind} is a table with a name. Write [{kind}.NAME].")
             continue
         for name in sorted(tables, key=lambda name: name.split("/")):
-            found = [] if kind == "rates" else list(_misspelt(kind, name, tables[name]))
+            found = list(dict.fromkeys(_faults(kind, name, tables[name])))
             try:
-                step = _step(kind, name, tables[name])
-                if steps.setdefault((kind, step.name), step) is not step:
-                    found.append("It is there twice, in different letter case. Keep one.")
+                if not found:
+                    step = _step(kind, name, tables[name])
+                    if steps.setdefault((kind, step.name), step) is not step:
+                        found.append("It is there twice, in different letter case. Keep one.")
             except InvalidInput as error:
-                found.append(str(error).removeprefix(f"{KINDS[kind].setter.name}: "))
+                found.append(_cause(kind, error))
             problems += [f"{heading(kind, name)} {problem}" for problem in found]
     _refuse_any(problems)
     return list(steps.values())
@@ -137,29 +147,49 @@ def _refuse_any(problems: list[str]) -> None:
         raise InvalidInput("\n".join(problems))
 
 
-def _misspelt(kind: str, name: str, table: dict[str, Any]) -> Iterator[str]:
-    keys = KINDS[kind].keys
-    for key in [key for key in table if key not in keys][: MAX_PROBLEMS + 1]:
-        if kind == "budgets" and isinstance(table[key], dict):
-            yield f"A child budget is named by its path. Write {heading(kind, f'{name}/{key}')}."
-        else:
-            yield unknown_key(key, keys)
+def _faults(kind: str, name: str, table: dict[str, Any]) -> Iterator[str]:
+    """Each key is tried alone, so that one mistake does not hide the next."""
+    sort, tried = KINDS[kind], list(islice(table.items(), _MAX_KEYS))
+    if len(table) > _MAX_KEYS:
+        yield f"A table may have {_MAX_KEYS} keys."
+    for key, value in tried:
+        try:
+            if kind == "rates":
+                set_rate.bind(unit_name(name), unit_name(key), value)
+            else:
+                _check_key(kind, name, key, value)
+        except InvalidInput as error:
+            yield _cause(kind, error)
+    if kind == "rates":
+        if len({key.casefold() for key in table}) < len(table):
+            yield "A unit is there twice, in different letter case. Keep one."
+    # A misspelt key has been reported, and is most likely the one that is missing.
+    elif table.keys() <= set(sort.keys) and (missing := [k for k in sort.needs if k not in table]):
+        yield f"It needs {' and '.join(map(repr, missing))}."
+
+
+def _cause(kind: str, error: InvalidInput) -> str:
+    return str(error).removeprefix(f"{KINDS[kind].setter.name}: ")
+
+
+def _check_key(kind: str, name: str, key: str, value: Any) -> None:
+    sort = KINDS[kind]
+    if key not in sort.keys:
+        if kind == "budgets" and isinstance(value, dict):
+            child = heading(kind, f"{name}/{key}")
+            raise InvalidInput(f"A child budget is named by its path. Write {child}.")
+        raise InvalidInput(unknown_key(key, sort.keys))
+    sort.setter.bind(name, **{key: value})
+    if key in _LISTS_OF_NAMES and isinstance(value, str) and "," in value:
+        raise InvalidInput(f'{key}: is that one name or several? Write a list: ["ana", "ben"].')
 
 
 def _step(kind: str, name: str, table: dict[str, Any]) -> _Step:
     sort = KINDS[kind]
     if kind == "rates":
         rates = {unit_name(to): set_rate.bind(name, to, r)["rate"] for to, r in table.items()}
-        if len(rates) < len(table):
-            raise InvalidInput("A unit is there twice, in different letter case. Keep one.")
         return _Step(kind, unit_name(name), rates, tuple(rates))
-    written = {key: value for key, value in table.items() if key in sort.keys}
-    missing = [key for key in sort.keys if key not in written and key not in sort.cleared]
-    # A misspelt key has been reported, and is most likely the one that is missing.
-    if missing and len(written) == len(table):
-        raise InvalidInput(f"It needs {' and '.join(map(repr, missing))}.")
-    arguments = sort.setter.bind(name, **(sort.cleared | written))
-    return _Step(kind, name, arguments, tuple(written))
+    return _Step(kind, name, sort.setter.bind(name, **(sort.cleared | table)), tuple(table))
 
 
 @command()

@@ -32,7 +32,7 @@ _MARKS = {Effect.CREATED: ("+", "green"), Effect.CHANGED: ("~", "yellow")}
 
 
 def apply(
-    file: Annotated[Path, typer.Argument(metavar="[FILE]", help="The policy.")] = DEFAULT_FILE,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The policy.")] = DEFAULT_FILE,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
     ] = False,

@@ -6,7 +6,19 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli.common import DEFAULT_DB, As, Db, Json, cell, emit, opened, public, say, table
+from earmark.cli.common import (
+    DEFAULT_DB,
+    As,
+    Db,
+    Json,
+    cell,
+    emit,
+    facts,
+    opened,
+    public,
+    say,
+    table,
+)
 from earmark.ledger.front import Ledger
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.records import Balance, Budget, OperationState
@@ -20,7 +32,7 @@ Reason = Annotated[str, typer.Option(help="Why, for the journal and for whoever 
 def budgets(
     path: Annotated[
         str | None,
-        typer.Argument(metavar="[PATH]", help="One budget or task, with its roles and holds."),
+        typer.Argument(metavar="PATH", help="One budget or task, with its roles and holds."),
     ] = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
@@ -63,18 +75,16 @@ def show_balances(rows: list[tuple[Budget, list[Balance]]]) -> None:
 
 def _show_roles(budget: Budget) -> None:
     settings = {
-        "task of": budget.owner,
-        "spenders": budget.spenders,
-        "approvers": budget.approvers,
-        "reconcilers": budget.reconcilers,
-        "approve above": budget.approve_above,
-        "quorum": budget.approve_above and budget.quorum,
-        "time zone": budget.timezone,
+        "Task of": budget.owner,
+        "Spenders": budget.spenders,
+        "Approvers": budget.approvers,
+        "Reconcilers": budget.reconcilers,
+        "Asks above": budget.approve_above,
+        "Quorum": budget.approve_above and budget.quorum,
+        "Time zone": budget.timezone,
     }
     say()
-    for name, value in settings.items():
-        if value:
-            say(f"{name:<15}{cell(value)}")
+    facts((name, cell(value)) for name, value in settings.items() if value)
 
 
 def _show_holds(ledger: Ledger, path: str) -> None:

@@ -24,7 +24,7 @@ NEXT = (
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]", help="Where to write.")] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write.")] = Path(),
     as_json: Json = False,
 ) -> None:
     """Write a policy, a handler with its action, and some events. Nothing is overwritten."""

@@ -22,7 +22,7 @@ After = Annotated[
 
 def operations(
     budget: Annotated[
-        str | None, typer.Argument(metavar="[BUDGET]", help="Only those under this budget.")
+        str | None, typer.Argument(metavar="BUDGET", help="Only those under this budget.")
     ] = None,
     state: Annotated[
         OperationState | None, typer.Option(case_sensitive=False, help="Only those in this state.")
@@ -60,7 +60,7 @@ def _note(operation: Operation) -> str:
 
 def events(
     source: Annotated[
-        str | None, typer.Argument(metavar="[SOURCE]", help="Only those from this source.")
+        str | None, typer.Argument(metavar="SOURCE", help="Only those from this source.")
     ] = None,
     outcome: Annotated[
         Outcome | None, typer.Option(case_sensitive=False, help="Only those with this outcome.")
@@ -94,7 +94,7 @@ def events(
 
 def jobs(
     workflow: Annotated[
-        str | None, typer.Argument(metavar="[WORKFLOW]", help="Only those of this workflow.")
+        str | None, typer.Argument(metavar="WORKFLOW", help="Only those of this workflow.")
     ] = None,
     state: Annotated[
         JobState | None, typer.Option(case_sensitive=False, help="Only those in this state.")

@@ -97,6 +97,7 @@ def summary_facts(item: InboxItem) -> Iterator[Fact]:
         for number, balance in enumerate(item.balances):
             left = f"{balance.available} of {balance.limit} in {balance.budget}"
             yield "" if number else "Leaves", left
-    yield "Answer", f"earmark resolve {id} --applied"
+    cost = f" --amount {shlex.quote(str(operation.held))}" if operation.disputed else ""
+    yield "Answer", f"earmark resolve {id} --applied{cost}"
     if item.kind is not InboxKind.CONTRADICTION:
         yield "", f"earmark resolve {id} --no-effect"
