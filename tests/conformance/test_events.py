@@ -243,3 +243,14 @@ def test_an_admin_readmits_a_refused_event_once(ledger):
         ledger.readmit("inventory", "a")
     again = send(ledger, "a", workflow_version=2)
     assert (again.original, again.job_id) == ("unsupported", decision.job_id)
+
+
+@pytest.mark.parametrize("policy", ["skip", "once"])
+def test_a_job_that_has_expired_unclaimed_stands_for_no_work(ledger, clock, policy):
+    shop(ledger, overlap=policy)
+    first = send(ledger, "a", 1, expires_at=clock.now() + timedelta(seconds=60)).job_id
+    clock.advance(59)
+    assert send(ledger, "b", 1).outcome == "overlap"
+    clock.advance(1)
+    second = send(ledger, "c", 1).job_id
+    assert [ledger.claim_job(job).outcome for job in (first, second)] == ["expired", "claimed"]

@@ -95,3 +95,12 @@ def test_a_bad_schedule_is_refused_with_its_cause(ledger):
     with refused("denied"):
         ledger.acting_as("buyer").set_schedule("nightly", **good)
     assert ledger.schedules() == []
+
+
+def test_an_event_cannot_hold_up_a_schedule_by_naming_it_as_its_resource(ledger, clock):
+    nightly(ledger, "@hourly")
+    event = earmark.Event(id="a", workflow="restock", resource="schedule:nightly")
+    assert ledger.deliver("inventory", event).outcome == "ahead"
+    clock.advance(3600)
+    earmark.Worker(ledger).drain()
+    assert [tick.outcome for tick in ledger.events("schedule:nightly")] == ["admitted"]

@@ -296,3 +296,33 @@ def test_a_hung_or_broken_receiver_holds_up_no_other(ledger, receiver, monkeypat
     ended.set()
     assert [ledger.operation(id).state for id in lookups] == ["unknown", "unknown", "succeeded"]
     assert receiver.calls == 3
+
+
+def test_a_job_that_coalesces_just_before_its_claim_gets_its_new_handler(ledger):
+    shop(ledger, overlap="coalesce", versions=[1, 2])
+    job, ran = send(ledger, "a", 1).job_id, []
+    old = earmark.handler("restock")(lambda job: ran.append((1, job.event.id)))
+    new = earmark.handler("restock", 2)(lambda job: ran.append((2, job.event.id)))
+
+    @old.refresh
+    def meanwhile(id):
+        send(ledger, "b", 1, workflow_version=2)
+        return 1
+
+    work(ledger, old, new)
+    assert (ran, standing(ledger, job)) == ([(2, "b")], ("succeeded", 1))
+
+
+def test_a_worker_in_another_language_finds_what_is_due(ledger, clock):
+    shop(ledger, versions=[1, 2])
+    first, second = (send(ledger, id).job_id for id in "ab")
+    send(ledger, "c", workflow_version=2)
+
+    def due(actor):
+        return [one.id for one in ledger.acting_as(actor).due_jobs({"restock": [1]})]
+
+    assert (due("buyer"), due("dana")) == ([first, second], [])
+    ledger.claim_job(first)
+    assert due("buyer") == [second]
+    clock.advance(60)
+    assert due("buyer") == [second, first]

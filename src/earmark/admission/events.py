@@ -50,7 +50,8 @@ def event_digest(event: Event) -> str:
 
 
 def _lane(source: str, event: Event) -> str | None:
-    return event.resource or (source if source.startswith(SCHEDULE) else None)
+    # No id starts with a space, so a payload cannot name a schedule's lane as its resource.
+    return event.resource or (f" {source}" if source.startswith(SCHEDULE) else None)
 
 
 def lock_events(tx: Tx, source: str, events: Sequence[Event], positioned: bool = False) -> None:
@@ -151,9 +152,16 @@ def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: 
     version, values = ("IS NULL", ()) if event.version is None else ("= ?", (dumps(event.version),))
     # Every tick has the same version, so `once` would stop a schedule for good.
     once = policy is Overlap.ONCE and event.resource is not None
-    counts = "(finished_at IS NULL OR started = 1)" if once else "finished_at IS NULL"
+    # A job whose event has expired will never start again, though no claim has ended it yet.
+    live = "(expires_at IS NULL OR expires_at > ? OR state IN ('running', 'unknown'))"
+    counts = (
+        f"(finished_at IS NULL OR started = 1) AND (started = 1 OR {live})"
+        if once
+        else f"finished_at IS NULL AND {live}"
+    )
     where = f"lane = ? AND workflow = ? AND version {version} AND {counts} LIMIT 1"
-    return next(iter(tx.find(JOBS, where, lane, workflow.name, *values)), None)
+    found = tx.find(JOBS, where, lane, workflow.name, *values, to_micros(tx.now))
+    return next(iter(found), None)
 
 
 def _start(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> Decision:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from dataclasses import replace
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -153,7 +153,7 @@ def finish_job(
     *,
     error: Text | None = None,
     waiting_for: Id | None = None,
-    retry_after: Duration | None = None,
+    retry_after: Duration | Literal[0] | None = None,
 ) -> Job:
     """End an attempt: done, failed with `error`, or `waiting_for` a quote's approval.
 
@@ -186,9 +186,8 @@ def _pause(
             tx, job, rules.UNKNOWN, "one of its operations is unknown", due_at=None
         )
     if quote is None:
-        return lifecycle.move(
-            tx, job, PENDING, "it was handed back", due_at=tx.now + duration(wait or 1)
-        )
+        due_at = tx.now + duration(wait) if wait else tx.now
+        return lifecycle.move(tx, job, PENDING, "it was handed back", due_at=due_at)
     approval = approvals.latest(tx, quote.id)
     answered = approval is not None and approval.state is not approvals.PENDING
     if answered or is_expired(quote.expires_at, tx.now):

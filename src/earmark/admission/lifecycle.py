@@ -15,13 +15,18 @@ from earmark.admission.rules import FAILED, FINAL, PENDING, RUNNING, SUPERSEDED,
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending import approvals
 from earmark.spending.access import load_quote, resource_lock
-from earmark.spending.due import back_off
 from earmark.store.tx import Tx, Wanted, root_lock
+from earmark.values.clock import back_off
 from earmark.values.errors import Corrupt, NotFound
 
 FIRST_RETRY = timedelta(seconds=2)
 MAX_ERRORS = 100
-OPEN = "lane = ? AND lane IS NOT NULL AND finished_at IS NULL"
+OPEN = (
+    "lane = ? AND lane IS NOT NULL AND "
+    "state NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled')"
+)
+"""In the words of the index jobs_in_lane. A query adds the states that it wants, to seek them."""
+ANY_STATE = "state IN ('pending', 'running', 'unknown', 'waiting')"
 
 
 def load_job(tx: Tx, id: str) -> Job:
@@ -63,12 +68,19 @@ def in_lane(tx: Tx, lane: str, workflow: str | None, where: str, *values: Any) -
     return found
 
 
-def active(tx: Tx, lane: str, workflow: str, most: int | None = None) -> list[Job]:
+def _active(tx: Tx, lane: str, workflow: str) -> list[Job]:
     """A lane's jobs that have run or may, oldest first: all but those that await a version."""
-    where = "(state <> 'waiting' OR waiting_for IS NOT NULL)"
-    return in_lane(
-        tx, lane, workflow, f"{where} LIMIT {most}" if most else f"{where} ORDER BY turn"
-    )
+    where = f"{ANY_STATE} AND (state <> 'waiting' OR waiting_for IS NOT NULL) ORDER BY turn"
+    return in_lane(tx, lane, workflow, where)
+
+
+def _is_busy(tx: Tx, lane: str, workflow: str, *others: str) -> bool:
+    """Whether a lane has a job under way. Each state is sought alone, to pass a long queue by."""
+    tx.lock(resource_lock(lane))
+    awaits_approval = "state = 'waiting' AND waiting_for IS NOT NULL"
+    states = "state = 'running'", "state = 'unknown'", awaits_approval, *others
+    sought = [f"EXISTS (SELECT 1 FROM jobs WHERE {OPEN} AND workflow = ? AND {s})" for s in states]
+    return bool(tx.rows(f"SELECT 1 WHERE {' OR '.join(sought)}", *(lane, workflow) * len(states)))
 
 
 def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes: Any) -> Job:
@@ -95,12 +107,7 @@ def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes
 
 def _let_next_go(tx: Tx, lane: str, workflow: str) -> None:
     first = in_lane(tx, lane, workflow, "state = 'pending' ORDER BY turn LIMIT 1")
-    if not first or first[0].due_at is not None:
-        return
-    busy = (
-        "state IN ('running', 'unknown', 'waiting') AND (state <> 'waiting' OR started = 1) LIMIT 1"
-    )
-    if not in_lane(tx, lane, workflow, busy):
+    if first and first[0].due_at is None and not _is_busy(tx, lane, workflow):
         tx.put(JOBS, replace(first[0], due_at=tx.now, reason=None))
 
 
@@ -108,11 +115,11 @@ def take_turn(tx: Tx, job: Job, workflow: Workflow) -> dict[str, Any]:
     """Make room for a job that is about to be pending, and say when it may start."""
     behind = False
     if job.lane is not None and workflow.overlap in (Overlap.REPLACE, Overlap.COALESCE):
-        for older in reversed(active(tx, job.lane, job.workflow)):
+        for older in reversed(_active(tx, job.lane, job.workflow)):
             if workflow.overlap is Overlap.REPLACE or not older.started:
                 abandon(tx, load_job(tx, older.id), SUPERSEDED, f"{job.id} took its place")
     if job.lane is not None and workflow.overlap in rules.ONE_AT_A_TIME:
-        behind = bool(active(tx, job.lane, job.workflow, 1))
+        behind = _is_busy(tx, job.lane, job.workflow, "state = 'pending'")
     reason = "it waits its turn behind an earlier job" if behind else None
     return {"due_at": None if behind else tx.now, "reason": reason, "turn": tx.sequence(job.budget)}
 

@@ -57,7 +57,9 @@ def _reconsider(tx: Tx, job: Job, resource: Resource) -> None:
 def _own_job(tx: Tx, id: str) -> Job:
     """An unfinished job on this resource that the caller runs: its right to record a reading."""
     for workflow in tx.scan(WORKFLOWS, ["name"], "actor = ?", tx.actor):
-        where = f"{lifecycle.OPEN} AND workflow = ? AND resource = ? LIMIT 1"
+        where = (
+            f"{lifecycle.OPEN} AND {lifecycle.ANY_STATE} AND workflow = ? AND resource = ? LIMIT 1"
+        )
         if found := tx.find(JOBS, where, id, workflow.name, id):
             return found[0]
     raise Denied(

@@ -29,7 +29,6 @@ from earmark.values.errors import (
 
 log = logging.getLogger("earmark.worker")
 
-AT_ONCE = 1e-6
 RETRY = 0.5
 """Seconds between tries while the ledger is unavailable."""
 
@@ -72,6 +71,9 @@ class Attempt:
         """Run a claimed job, or hand it back at `leave`. None if its end could not be recorded."""
         job, lease = claim.job, claim.lease or ""
         span = claim.lease_for.total_seconds() if claim.lease_for else 0
+        if job.workflow_version != self._handler.version:
+            # Since it was listed, it has coalesced with an event for another handler.
+            return await self._session.run(jobs.finish_job, job.id, lease, retry_after=0)
         log.debug("%s of %s starts attempt %d.", job.id, job.workflow, job.attempts)
         handling = asyncio.create_task(self._handle(job, lease))
         pause: float | None = span / 3
@@ -82,6 +84,8 @@ class Attempt:
         finally:
             handling.cancel()
             returned()
+        # The next job's claim sets out now, so that it shares a commit with this finish.
+        await asyncio.sleep(0)
         while True:
             try:
                 return _announce(await self._finish(lease, handling))
@@ -126,7 +130,7 @@ class Attempt:
     async def _finish(self, lease: str, handling: asyncio.Task[Exception | None]) -> Job:
         run, id = self._session.run, self._due.id
         if not handling.done() or handling.cancelled():
-            return await run(jobs.finish_job, id, lease, retry_after=AT_ONCE)
+            return await run(jobs.finish_job, id, lease, retry_after=0)
         if self._unread:
             # Even if it returned: a framework may have told the model, and carried on.
             return await run(jobs.put_off_job, id, self._unread, lease=lease)

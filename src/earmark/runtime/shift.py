@@ -183,6 +183,7 @@ class Shift:
         found = any(await asyncio.gather(*started))
         if found:
             self._listed_at = self._chores_at = -math.inf
+            self._changed.set()
         return found
 
     async def _chore(self, name: str, work: Coroutine[Any, Any, bool]) -> bool:
@@ -230,9 +231,16 @@ class Shift:
     async def _start_jobs(self) -> bool:
         if len(self._places) >= self._duties.concurrency or not self._versions:
             return False
-        if not self._due or time.monotonic() >= self._listed_at + POLL:
+        if not self._list_is_fresh():
             await self._list_due()
         found = bool(self._due)
+        self._fill_places()
+        return found
+
+    def _list_is_fresh(self) -> bool:
+        return bool(self._due) and time.monotonic() < self._listed_at + POLL
+
+    def _fill_places(self) -> None:
         while self._due and len(self._places) < self._duties.concurrency and self._on_duty():
             # The workflow with the fewest places goes next, so a busy one starves no other.
             held = Counter(self._places.values())
@@ -243,7 +251,6 @@ class Shift:
                 del self._due[workflow]
             self._places[due.id] = workflow
             self._spawn(self._jobs, due.id, self._attempt(due))
-        return found
 
     async def _list_due(self) -> None:
         self._listed_at = time.monotonic()
@@ -252,13 +259,14 @@ class Shift:
         listed = await self._session.run(due_jobs, self._versions, limit=limit)
         self._due = {}
         for due in listed:
-            if due.id not in taken:
+            if due.id not in taken and due.id not in self._jobs:
                 self._due.setdefault(due.workflow, deque()).append(due)
 
     async def _attempt(self, due: DueJob) -> None:
         def make_room() -> None:
-            # Before the finish is recorded, so that it shares a commit with the next claim.
             self._places.pop(due.id, None)
+            if self._list_is_fresh():
+                self._fill_places()
             self._changed.set()
 
         handler = self._duties.handlers[due.workflow, due.workflow_version]
