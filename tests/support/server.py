@@ -9,15 +9,13 @@ import threading
 from contextlib import contextmanager
 
 import earmark
-from earmark.ledger.session import complete
-from earmark.ledger.tokens import create_token
 from earmark.server import create_app
 from earmark.server.listen import bind, server_for
 
 
 def token_for(ledger, actor, **options):
     """A new token, made by an admin's plain ledger."""
-    return complete(create_token(ledger._session, actor, **options))
+    return ledger.create_token(actor, **options)
 
 
 @contextmanager
@@ -58,7 +56,7 @@ def served(database, clock=None, **options):
         earmark.connect(database, clock=clock) as ledger,
         running(create_app(ledger, **options)) as url,
     ):
-        yield url, token_for(ledger, "admin")
+        yield url, ledger.create_token("admin")
 
 
 @contextmanager

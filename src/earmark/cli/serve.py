@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import logging
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -15,15 +18,14 @@ from earmark.cli.common import (
     emit,
     opened,
     opened_store,
-    run,
     say,
     table,
     warn,
 )
+from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
-from earmark.ledger.session import complete
-from earmark.ledger.tokens import create_token
 from earmark.spending import tokens
+from earmark.values.errors import InvalidInput, shown
 from earmark.values.names import ADMIN
 
 token = typer.Typer(
@@ -61,11 +63,30 @@ def serve(
                 emit({"url": url})
                 return
             say(f"Serving {store.driver.location} at {url}")
-            if not run(ledger, tokens.tokens, limit=1):
+            if not ledger.tokens(limit=1):
                 say(f"Nobody can sign in yet. Make a token with `earmark token create {ADMIN}`.")
 
         app = create_app(ledger, monitor=monitor, rate=rate, max_requests=max_requests)
         listen(app, host, port, ready)
+
+
+def serve_demo(port: int) -> None:
+    """`demo --serve`: the console, on a lively ledger that is thrown away afterwards."""
+    from earmark.server import create_app
+    from earmark.server.listen import listen
+
+    # isort: split
+    from earmark.console import sign_in_link
+    from earmark.console.demo import fill
+
+    def ready(url: str) -> None:
+        say(f"Open {sign_in_link(url, secret)}")
+        say("Press Ctrl-C to stop. The ledger is then thrown away.")
+
+    with TemporaryDirectory() as folder:
+        secret = fill(path := str(Path(folder, "demo.db")))
+        with connect(path) as ledger:
+            listen(create_app(ledger), "127.0.0.1", port, ready)
 
 
 @token.command()
@@ -80,8 +101,9 @@ def create(
     actor: As = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
+    life = None if expires_in is None else _duration(expires_in)
     with opened(db, actor, create=True) as ledger:
-        secret = complete(create_token(ledger._session, holder, expires_in=expires_in, note=note))
+        secret = ledger.create_token(holder, expires_in=life, note=note)
     if as_json:
         emit({"id": tokens.id_of(tokens.hash_of(secret)), "token": secret})
     else:
@@ -97,9 +119,9 @@ def list_(
 ) -> None:
     """List tokens, newest first, by their ids."""
     with opened(db, actor) as ledger:
-        found = list(page := run(ledger, tokens.tokens, holder))
+        found = list(page := ledger.tokens(holder))
         while page.next:
-            found += (page := run(ledger, tokens.tokens, holder, after=page.next))
+            found += (page := ledger.tokens(holder, after=page.next))
     if as_json:
         emit(found)
     elif found:
@@ -120,8 +142,15 @@ def revoke(
     if id.startswith(tokens.PREFIX):
         id = tokens.id_of(tokens.hash_of(id.strip()))
     with opened(db, actor) as ledger:
-        revoked = run(ledger, tokens.revoke_token, id)
+        revoked = ledger.revoke_token(id)
     if as_json:
         emit(revoked)
     else:
         say(f"Revoked {revoked.id}, a token of {revoked.actor}.")
+
+
+def _duration(text: str) -> float:
+    seconds = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())):
+        raise InvalidInput(f"{shown(text)} is not a duration. Write it as 30d, 12h, 5m or 90s.")
+    return float(found[1]) * seconds[found[2]]

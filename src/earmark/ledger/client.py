@@ -6,6 +6,7 @@ import asyncio
 import os
 import random
 import re
+import ssl
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
@@ -50,7 +51,11 @@ class Client:
 
     def _open(self) -> None:
         timeout = httpx2.Timeout(GIVE_UP, connect=PATIENCE / 2)
-        self._http = httpx2.Client(headers=self._headers, timeout=timeout, limits=_LIMITS)
+        # Loading the system's certificates takes longer than many calls, and http:// needs none.
+        verify = self.location.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._http = httpx2.Client(
+            headers=self._headers, timeout=timeout, limits=_LIMITS, verify=verify
+        )
         # An async connection belongs to one event loop. Threads serve any, and outlive none.
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "earmark")
         self._pid = os.getpid()

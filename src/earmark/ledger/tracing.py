@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from earmark.values.errors import EarmarkError
@@ -18,9 +18,9 @@ def _configured() -> bool:
     return provider is not None and type(provider()).__name__ != "ProxyTracerProvider"
 
 
-def span(command: str, served: Mapping[str, str] | None = None) -> AbstractContextManager[None]:
-    """A span around one command. A server gives the request's headers, to join its trace."""
-    return _span(command, served) if _configured() else _NOTHING
+def span(command: str) -> AbstractContextManager[None]:
+    """A span around one command."""
+    return _span(command) if _configured() else _NOTHING
 
 
 def trace_headers() -> dict[str, str]:
@@ -34,15 +34,12 @@ def trace_headers() -> dict[str, str]:
 
 
 @contextmanager
-def _span(command: str, served: Mapping[str, str] | None) -> Iterator[None]:
-    from opentelemetry import propagate, trace
+def _span(command: str) -> Iterator[None]:
+    from opentelemetry import trace
 
-    joins = served is not None and not trace.get_current_span().get_span_context().is_valid
     # Messages can quote arguments, so a span carries only the code.
     with trace.get_tracer("earmark").start_as_current_span(
         f"earmark.{command}",
-        context=propagate.extract(served) if joins else None,
-        kind=trace.SpanKind.SERVER if joins else trace.SpanKind.INTERNAL,
         record_exception=False,
         set_status_on_exception=False,
     ) as current:

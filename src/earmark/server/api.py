@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import time
-from functools import cache
 from hashlib import blake2b
 from typing import Any
 from urllib.parse import unquote
@@ -16,38 +15,34 @@ from starlette.types import Receive, Scope, Send
 from earmark.ledger import wire
 from earmark.ledger.tracing import span
 from earmark.server.callers import Callers, bearer
-from earmark.server.commands import commands
+from earmark.server.commands import COMMANDS
 from earmark.server.limits import SMALL_BODY
 from earmark.server.metrics import Metrics
 from earmark.server.problems import Refusal
-from earmark.server.replies import Answer, Asking, as_served
+from earmark.server.replies import Asking, as_served
 from earmark.store import command as store
 from earmark.store.command import Arguments, Backend, Command
 from earmark.values.data import loads
 from earmark.values.errors import EarmarkError, InvalidInput, NotFound, shown
 from earmark.values.names import check_id
 
-
-@cache
-def _routes() -> dict[str, tuple[Command[..., Any], Command[..., Answer | None]]]:
-    return {command.name: (command, as_served(command)) for command in commands()}
+_SERVED = {name: as_served(command) for name, command in COMMANDS.items()}
 
 
 class Api:
     def __init__(self, backend: Backend, callers: Callers, metrics: Metrics) -> None:
         self._backend = backend
-        self._commands = _routes()
         self._callers = callers
         self._metrics = metrics
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         name = scope["path_params"]["command"]
-        if name not in self._commands:
+        if name not in COMMANDS:
             raise NotFound(f"There is no command {shown(name)}. /openapi.json lists them.")
         started, outcome = time.perf_counter(), "error"
         try:
-            with span(name, request.headers):
+            with span(name):
                 body = await self._answer(request, name)
             outcome = "ok"
         except EarmarkError as error:
@@ -64,7 +59,7 @@ class Api:
         await Response(body, media_type=wire.JSON)(scope, receive, send)
 
     async def _answer(self, request: Request, name: str) -> bytes:
-        command, served = self._commands[name]
+        command, served = COMMANDS[name], _SERVED[name]
         caller = await self._callers.admit(request)
         _check_not_forged(request)
         actor = _header(request, wire.ACTOR) or caller.actor

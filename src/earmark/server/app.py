@@ -11,20 +11,21 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from earmark import console
 from earmark.ledger import wire
 from earmark.ledger.front import AsyncLedger, Ledger
-from earmark.server import hooks, openapi, problems
+from earmark.server import hooks, notifier, openapi, problems
 from earmark.server.api import Api
 from earmark.server.callers import Authenticate, Callers
 from earmark.server.chores import Chores
 from earmark.server.limits import MAX_REQUESTS, RATE, Gate
 from earmark.server.metrics import Metrics
 from earmark.server.replies import sweep
-from earmark.spending.tokens import token_holder
-from earmark.store.command import Request as Asking
 from earmark.store.engine import Store
 from earmark.values.errors import Denied, EarmarkError, InvalidInput, Unavailable
 from earmark.values.names import ADMIN
+
+HEALTH_SECONDS = 5
 
 
 def create_app(
@@ -45,19 +46,14 @@ def create_app(
     if min(rate, max_requests) < 1:
         raise InvalidInput("rate and max_requests must each be 1 or more.")
     callers, metrics = Callers(store, authenticate, rate), Metrics(store)
-    try:
-        from earmark.server import notifier
-
-        chores = Chores(partial(sweep, store), partial(notifier.run, store))
-    except ImportError:
-        chores = Chores(partial(sweep, store))
+    chores = Chores(partial(sweep, store), partial(notifier.run, store))
 
     async def healthz(_: Request) -> Response:
         try:
-            await store.run_async(Asking(token_holder, {"sha256": "0" * 64}))
-        except EarmarkError:
-            # Anyone may ask, so the cause, which names the database, is left out.
-            raise Unavailable("The database is not answering.") from None
+            async with asyncio.timeout(HEALTH_SECONDS):
+                await callers.actor_of_token("")
+        except TimeoutError:
+            raise Unavailable(f"The database did not answer in {HEALTH_SECONDS} s.") from None
         return JSONResponse({"status": "ok"})
 
     async def scrape(request: Request) -> Response:
@@ -73,7 +69,7 @@ def create_app(
 
     app = FastAPI(openapi_url=None, lifespan=chores.lifespan, redirect_slashes=False)
     for kind in (EarmarkError, HTTPException, Exception):
-        app.add_exception_handler(kind, problems.handle)
+        app.add_exception_handler(kind, partial(problems.handle, store.driver.location))
     app.add_middleware(Gate, max_requests)
     app.add_middleware(chores.middleware)
     app.add_route("/v1/{command}", Api(store, callers, metrics), ["POST"])  # type: ignore[arg-type]
@@ -81,15 +77,10 @@ def create_app(
     app.add_route("/metrics", scrape)
     app.add_route("/openapi.json", describe)
     app.add_route(hooks.PATH, hooks.Hooks(store, callers).receive, ["POST"])
-    try:
-        from earmark import console
-
-        if authenticate is None:
-            app.include_router(console.router(store, callers.actor_of_token))
-        else:
-            app.include_router(console.router(store, None, callers.actor))
-    except (ImportError, FileNotFoundError):
-        pass
+    if authenticate is None:
+        app.include_router(console.router(store, callers.actor_of_token))
+    else:
+        app.include_router(console.router(store, None, callers.actor))
     return app
 
 

@@ -1,31 +1,111 @@
-"""The commands that are served: all that the ledger's layers declare."""
+"""The commands that are served, under the headings of the OpenAPI document."""
 
 from __future__ import annotations
 
-import pkgutil
-from functools import cache
-from importlib import import_module
 from typing import Any
 
-from earmark import admission, audit, spending
-from earmark.spending.tokens import token_holder
+from earmark.admission import events, jobs, policy, resources, routed, schedules, sources, workflows
+from earmark.admission import queries as admitted
+from earmark.audit import export, retention, verify, why
+from earmark.spending import (
+    approvals,
+    budgets,
+    calls,
+    due,
+    inbox,
+    notifications,
+    operations,
+    quotes,
+    settlement,
+    tokens,
+)
+from earmark.spending import queries as spent
 from earmark.store.command import Command
 
+INTERNAL = "Python client only"
+"""What actions, workers and the command line need. These may change from one version to the next."""
 
-@cache
-def commands() -> tuple[Command[..., Any], ...]:
-    """Each checks its own caller's role. One whose name starts with '_' is not served."""
-    modules = [
-        import_module(found.name)
-        for package in (spending, admission, audit)
-        for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
-    ]
-    return tuple(
-        value
-        for module in modules
-        for name, value in vars(module).items()
-        if isinstance(value, Command)
-        and value.function.__module__ == module.__name__
-        and not name.startswith("_")
-        and value is not token_holder
-    )
+GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
+    "Budgets": (
+        budgets.set_budget,
+        budgets.set_rate,
+        budgets.freeze,
+        budgets.unfreeze,
+        budgets.open_task,
+        spent.budget,
+        spent.budgets,
+        spent.balances,
+        resources.set_resource,
+        resources.resource,
+    ),
+    "Approvals": (
+        quotes.quote,
+        inbox.review,
+        approvals.approve,
+        approvals.reject,
+        approvals.revoke,
+        inbox.inbox,
+    ),
+    "Operations": (
+        operations.reserve,
+        operations.claim_dispatch,
+        settlement.settle,
+        operations.cancel,
+        settlement.begin_lookup,
+        settlement.end_lookup,
+        settlement.resolve,
+        settlement.credit,
+        spent.operation,
+        spent.operations,
+    ),
+    "Events": (
+        sources.set_source,
+        sources.sources,
+        schedules.set_schedule,
+        schedules.schedules,
+        events.deliver,
+        events.deliver_many,
+        events.position,
+        events.readmit,
+        admitted.events,
+    ),
+    "Jobs": (
+        workflows.set_workflow,
+        workflows.workflows,
+        admitted.due_jobs,
+        jobs.claim_job,
+        jobs.renew_job,
+        jobs.save_job,
+        jobs.finish_job,
+        jobs.cancel_job,
+        jobs.retry_job,
+        admitted.job,
+        admitted.jobs,
+    ),
+    "Administration": (
+        tokens.whoami,
+        tokens.register_token,
+        tokens.revoke_token,
+        tokens.tokens,
+        notifications.set_notification,
+        notifications.notifications,
+        policy.apply_policy,
+        why.why,
+        verify.verify,
+        retention.prune_batch,
+    ),
+    INTERNAL: (
+        calls.begin_call,
+        settlement.end_call,
+        due.take_lookups,
+        due.release_expired,
+        jobs.put_off_job,
+        jobs.resume_jobs,
+        resources.record_reading,
+        schedules.fire_schedules,
+        sources.source,
+        routed.deliver_routed,
+        export.export_page,
+    ),
+}
+COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

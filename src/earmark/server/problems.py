@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Mapping
 
 from starlette.exceptions import HTTPException
@@ -9,7 +10,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from earmark.ledger import wire
-from earmark.values.errors import Denied, EarmarkError, InvalidInput, NotFound, Unavailable
+from earmark.values.errors import Code, Denied, EarmarkError, InvalidInput, NotFound, Unavailable
+
+log = logging.getLogger("earmark")
 
 _RETRY = {"retry-after": "1"}
 _HEADERS = {401: {"www-authenticate": "Bearer"}, 429: _RETRY, 503: _RETRY}
@@ -31,8 +34,12 @@ def respond(
     return Response(wire.write_problem(error, status), status, headers, wire.PROBLEM)
 
 
-async def handle(_: Request, error: Exception) -> Response:
+async def handle(database: str, _: Request, error: Exception) -> Response:
     if isinstance(error, EarmarkError):
+        if error.code in (Code.UNAVAILABLE, Code.CORRUPT) and database in str(error):
+            # Where the database is, and what it said, are for the operator alone.
+            log.error("%s", error)
+            error = type(error)("The server cannot use its database now. Its log says why.")
         return respond(error)
     if isinstance(error, Refusal):
         return respond(error.error, error.status_code)
