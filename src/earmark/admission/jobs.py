@@ -49,7 +49,7 @@ def _lock_own(tx: Tx, id: str, lease: str | None = None) -> tuple[Job, Workflow]
     job = lifecycle.load_job(tx, id)
     wanted = [lifecycle.event_of(job)]
     if lease is None:
-        wanted += [w for w in plan_for(job.task, job.resource).wanted if w.where is None]
+        wanted += [w for w in plan_for(job.task, job.resource).wanted if not w.current]
     lifecycle.lock_job(tx, id, *wanted)
     return job, _check_actor(tx, job, lease)
 

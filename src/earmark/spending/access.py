@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from earmark.spending import rules
 from earmark.spending.records import Budget, Operation, Quote, Resource
@@ -20,19 +21,25 @@ from earmark.values.digest import digest
 from earmark.values.errors import Corrupt, Denied, NotFound
 from earmark.values.names import ADMIN, is_under, lineage
 
-_LATEST_COUNTERS = "budget = ? ORDER BY ends DESC LIMIT 6"
-
 
 def resource_lock(id: str) -> str:
     return named_lock("resource", id)
 
 
+@lru_cache(1024)
+def budget_rows(path: str) -> tuple[Wanted, ...]:
+    return tuple(Wanted(BUDGETS, (step,)) for step in lineage(path))
+
+
+@lru_cache(1024)
+def _spending_rows(path: str) -> frozenset[Wanted]:
+    counters = [Wanted(COUNTERS, (step,), current=True) for step in lineage(path)]
+    return frozenset([*budget_rows(path), *counters])
+
+
 def plan_for(path: str, resource: str | None = None, wanted: Iterable[Wanted] = ()) -> Plan:
     """The locks and rows that spending under `path` needs."""
-    plan = Plan([root_lock(path)], wanted)
-    for budget in lineage(path):
-        plan.wanted.add(Wanted(BUDGETS, (budget,)))
-        plan.wanted.add(Wanted(COUNTERS, (budget,), _LATEST_COUNTERS))
+    plan = Plan([root_lock(path)], _spending_rows(path).union(wanted))
     if resource is not None:
         plan.add(Plan([resource_lock(resource)], [Wanted(RESOURCES, (resource,))]))
     return plan

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from earmark.spending import outbox, rules
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.holds import release
@@ -22,6 +20,7 @@ from earmark.values.errors import (
     NotFound,
 )
 from earmark.values.names import Id, Text, new_id
+from earmark.values.records import replace
 
 PENDING, GRANTED, USED, REJECTED, REVOKED = ApprovalState
 NO_REASON = "no reason was given"

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from earmark.spending import approvals, holds, operations, outbox, quotes, rules, transitions
 from earmark.spending.access import (
+    budget_rows,
     budgets_on,
     load_quote,
     load_resource,
     lock_path,
+    plan_for,
 )
 from earmark.spending.port import jobs
 from earmark.spending.quotes import Args
 from earmark.spending.records import Approval, DispatchClaim, Operation, Quote, Requests
-from earmark.spending.tables import APPROVALS, BUDGETS, OPERATIONS, QUOTES, RATES, REQUESTS
+from earmark.spending.tables import APPROVALS, OPERATIONS, QUOTES, RATES, REQUESTS
 from earmark.spending.transitions import RELEASED, SUCCEEDED
 from earmark.store.command import command
 from earmark.store.tx import Plan, Tx, Wanted
@@ -23,7 +24,8 @@ from earmark.values.amount import Amount, AmountLike
 from earmark.values.clock import Duration, duration
 from earmark.values.digest import digest, fingerprint
 from earmark.values.errors import Conflict, Expired, InvalidInput
-from earmark.values.names import Id, Path, Token, lineage, root_of
+from earmark.values.names import Id, Path, Token, root_of
+from earmark.values.records import replace
 
 MAX_REQUESTS = 100
 
@@ -40,14 +42,13 @@ def _first_id(identity: str, token: str, repeatable: bool) -> str:
 
 
 def _plan(a: dict[str, Any]) -> Plan:
-    """Only what a replay reads. A new call learns the rest when it asks for its locks."""
-    key = a.get("key")
-    content = "" if key else digest("args", a["args"])
-    first = _first_id(
-        _identity(a["task"], a["action"], content, key), a["token"], a.get("repeatable", False)
-    )
-    path = [Wanted(BUDGETS, (step,)) for step in lineage(a["task"])]
-    return Plan(wanted=[Wanted(OPERATIONS, (first,)), *path])
+    task, key = a["task"], a.get("key")
+    identity = _identity(task, a["action"], "" if key else digest("args", a["args"]), key)
+    first = Wanted(OPERATIONS, (_first_id(identity, a["token"], a.get("repeatable", False)),))
+    wanted = first, Wanted(REQUESTS, (identity,)), Wanted(RATES, (a["cost"].unit,))
+    plan = plan_for(task, a.get("resource"), wanted)
+    plan.replay = first, *budget_rows(task)
+    return plan
 
 
 @command(replays=True, rechecks=True, plan=_plan)
@@ -84,7 +85,7 @@ def begin_call(
         ordinal = earlier.ordinal + 1
         id = f"{id}-{ordinal:09d}"
     amount = Amount.parse(cost)
-    lock_path(tx, task, resource, Wanted(REQUESTS, (identity,)), Wanted(RATES, (amount.unit,)))
+    lock_path(tx, task, resource)
     if (job_id := budgets[-1].job_id) is not None:
         jobs(tx).check_authority(tx, job_id)
     rules.check_not_frozen(budgets)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated
 
@@ -18,6 +17,7 @@ from earmark.store.paging import Condition, joined, subtree
 from earmark.store.tx import Tx, root_lock
 from earmark.values.clock import back_off, to_micros
 from earmark.values.names import ADMIN, Id
+from earmark.values.records import replace
 
 FIRST_WAIT = timedelta(seconds=5)
 Count = Annotated[int, Field(ge=1, le=100)]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from earmark.spending import counters, rules, transitions
 from earmark.spending.access import budgets_on
 from earmark.spending.records import Approval, ApprovalState, Operation, OperationState, Quote
@@ -14,6 +12,7 @@ from earmark.values.amount import from_micros
 from earmark.values.clock import to_micros
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Code
+from earmark.values.records import replace
 
 
 def reservation(

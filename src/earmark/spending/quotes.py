@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
@@ -20,6 +19,7 @@ from earmark.values.data import MAX_ARGUMENTS, plain
 from earmark.values.digest import digest
 from earmark.values.errors import Conflict
 from earmark.values.names import Id, Path, new_id
+from earmark.values.records import replace
 
 LIFE = timedelta(hours=24)
 Args = Annotated[dict[str, Any], AfterValidator(lambda a: plain(a, MAX_ARGUMENTS, "The arguments"))]

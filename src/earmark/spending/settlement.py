@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from earmark.spending import counters, operations, outbox, rules, transitions
@@ -19,6 +18,7 @@ from earmark.values.clock import Duration, Instant, duration
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Denied, InvalidInput
 from earmark.values.names import ADMIN, Id, Path, Text, Token
+from earmark.values.records import replace
 
 
 def _weigh(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -12,6 +11,7 @@ from earmark.spending.records import Operation, OperationState
 from earmark.values.amount import Amount, from_micros
 from earmark.values.clock import stamp
 from earmark.values.errors import Code, Conflict, InvalidInput, OutcomeUnknown
+from earmark.values.records import replace
 
 RESERVED, UNKNOWN, SUCCEEDED, RELEASED = OperationState
 

@@ -16,7 +16,7 @@ from earmark.store.pool import Pool
 from earmark.store.refusals import Refusals
 from earmark.store.schema import migrate
 from earmark.store.tx import NeedsLocks, Plan, Tx, root_lock
-from earmark.values.clock import Clock, instant
+from earmark.values.clock import Clock
 from earmark.values.errors import Corrupt, EarmarkError, Unavailable
 from earmark.values.names import ADMIN
 
@@ -103,8 +103,8 @@ class Store:
             raise self._lost(error) from error
 
     def _ticket(self, request: Request[Any]) -> Ticket:
-        plan = request.command.plan
-        return Ticket(request, plan(request.arguments) if plan and self.driver.remote else Plan())
+        plan, useful = request.command.plan, self.driver.remote or request.command.replays
+        return Ticket(request, plan(request.arguments) if plan and useful else Plan())
 
     def _peeks(self, ticket: Ticket) -> bool:
         return ticket.request.command.replays or (self.driver.remote and not ticket.plan.locks)
@@ -126,9 +126,7 @@ class Store:
         connection = self.pool.take()
         try:
             tx = Tx(connection, mode, self.driver.remote, self.ledger_id, self._jobs)
-            tx.begin(plan)
-            if self._clock is not None:
-                tx.now = instant(self._clock.now())
+            tx.begin(plan, self._clock)
         except BaseException:
             self.pool.give(connection)
             raise
@@ -141,11 +139,14 @@ class Store:
     def _peek(self, batch: list[Ticket]) -> None:
         """Answer the replays, and learn which locks the others need."""
         try:
-            connection, tx = self._begin(Mode.PEEK, _joined(batch))
+            wanted = [row for ticket in batch for row in ticket.plan.replay or ticket.plan.wanted]
+            connection, tx = self._begin(Mode.PEEK, Plan(wanted=wanted))
             try:
                 for ticket in batch:
+                    replay = ticket.plan.replay
                     try:
-                        ticket.finish(_perform(tx, ticket.request))
+                        if not replay or tx.get(replay[0].table, *replay[0].key) is not None:
+                            ticket.finish(_perform(tx, ticket.request))
                     except NeedsLocks as needs:
                         ticket.plan.add(needs.plan)
                     except Unavailable as error:
@@ -250,6 +251,8 @@ def _perform(tx: Tx, request: Request[R]) -> R:
 
 
 def _joined(batch: list[Ticket]) -> Plan:
+    if len(batch) == 1:
+        return batch[0].plan
     plan = Plan()
     for ticket in batch:
         plan.add(ticket.plan)

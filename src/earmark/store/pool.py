@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from contextlib import suppress
+from collections.abc import Callable
 from weakref import WeakSet
 
 from earmark.store.driver import PATIENCE, Connection, Disconnected, Driver
@@ -22,12 +22,14 @@ class Pool:
         self._idle: list[Connection] = []
         self._lent = 0
         self._closed = False
-        self._changed = threading.Condition()
+        self._lock = threading.RLock()
+        self._changed = threading.Condition(self._lock)
         self._paused = False
+        self._waiting = 0
         _pools.add(self)
 
     def take(self) -> Connection:
-        with self._changed:
+        with self._lock:
             if self._closed:
                 raise Unavailable("This ledger is closed. Connect again.")
             if self._driver.location in _forked_while_busy:
@@ -35,7 +37,7 @@ class Pool:
                     "This process was forked in the middle of a transaction, and SQLite's locks do "
                     "not survive that. Start it with 'spawn', or fork while the ledger is idle."
                 )
-            if not self._has_room() and not self._changed.wait_for(self._has_room, PATIENCE):
+            if not self._has_room() and not self._wait(self._has_room, PATIENCE):
                 raise Unavailable(f"All {MAX_CONNECTIONS} connections stayed busy. Try again.")
             self._lent += 1
             if self._idle:
@@ -50,9 +52,10 @@ class Pool:
         """Take a connection back, ending whatever transaction it is in."""
         kept = None
         try:
-            with suppress(Disconnected, Unavailable):
-                connection.rollback()
-                kept = None if connection.broken or self._closed else connection
+            connection.rollback()
+            kept = None if connection.broken or self._closed else connection
+        except (Disconnected, Unavailable):
+            pass
         finally:
             if kept is None:
                 connection.close()
@@ -67,12 +70,20 @@ class Pool:
     def _has_room(self) -> bool:
         return self._lent < MAX_CONNECTIONS and not self._paused
 
+    def _wait(self, until: Callable[[], bool], seconds: float) -> bool:
+        self._waiting += 1
+        try:
+            return self._changed.wait_for(until, seconds)
+        finally:
+            self._waiting -= 1
+
     def _returned(self, connection: Connection | None) -> None:
-        with self._changed:
+        with self._lock:
             self._lent -= 1
             if connection is not None:
                 self._idle.append(connection)
-            self._changed.notify_all()
+            if self._waiting:
+                self._changed.notify_all()
 
     def _close_idle(self) -> None:
         with self._changed:
@@ -85,7 +96,7 @@ def _before_fork() -> None:
         pool._changed.acquire()
         _forking.append(pool)
         pool._paused = True
-        pool._changed.wait_for(lambda: not pool._lent, 2)  # noqa: B023
+        pool._wait(lambda: not pool._lent, 2)  # noqa: B023
         pool._close_idle()
 
 
@@ -96,7 +107,8 @@ def _after_fork(child: bool) -> None:
         if child:
             if pool._lent and not pool._driver.remote:
                 _forked_while_busy.add(pool._driver.location)
-            pool._lent, pool._changed = 0, threading.Condition()
+            pool._lent, pool._lock = 0, threading.RLock()
+            pool._changed = threading.Condition(pool._lock)
         else:
             pool._changed.notify_all()
             pool._changed.release()

@@ -6,10 +6,12 @@ import logging
 import re
 import selectors
 import time
-from collections.abc import Sequence
+from binascii import hexlify
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache
 from hashlib import blake2b
+from typing import Any
 from urllib.parse import unquote
 
 import psycopg
@@ -26,13 +28,26 @@ log = logging.getLogger("earmark")
 
 _SILENCE = 2 * PATIENCE
 _MAX_PREPARED = 500
-_LOCK = "SELECT count(pg_advisory_xact_lock(key)) FROM unnest(CAST(? AS bigint[])) AS key"
-_CLOCK: Statement = ("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)", ())
+_CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
+# An aggregate has seen every row before the other columns are worked out.
+_LOCK = f"{_CLOCK}, count(pg_advisory_xact_lock(key)) FROM unnest(CAST(? AS bigint[])) AS key"
 _BEGIN = {
     Mode.WRITE: "BEGIN ISOLATION LEVEL READ COMMITTED",
     Mode.READ: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
 }
 _TYPES = {"TEXT": 'TEXT COLLATE "C"', "INTEGER": "BIGINT", "BLOB": "BYTEA"}
+_FAILED = (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED)
+_SYNC, _BAD = pq.ExecStatus.PIPELINE_SYNC, pq.ConnStatus.BAD
+_WIRE: dict[type, Callable[[Any], bytes | None]] = {
+    str: str.encode,
+    int: b"%d".__mod__,
+    bytes: lambda value: b"\\x" + hexlify(value),
+    type(None): {}.get,
+}
+
+
+def _as_text(value: object) -> bytes:
+    return str(value).encode()
 
 
 class Postgres:
@@ -135,12 +150,10 @@ class PostgresConnection:
         if mode is Mode.READ:
             # A reader holds no lock, and may be feeding a slow pipe.
             opening.append(("SET LOCAL idle_in_transaction_session_timeout = 0", ()))
-        if locks:
-            keys = ",".join([_lock_key(self._schema, name) for name in locks])
-            opening.append((_LOCK, ("{" + keys + "}",)))
-        results = self._send([*opening, _CLOCK, *reads])[len(opening) :]
-        [(now,)], *rows = map(self._load, results)
-        return from_epoch(now), rows
+        keys = ",".join([_lock_key(self._schema, name) for name in locks])
+        first: Statement = (_LOCK, ("{" + keys + "}",)) if locks else (_CLOCK, ())
+        clock, *results = self._send([*opening, first, *reads])[len(opening) :]
+        return from_epoch(int(clock.get_value(0, 0) or 0)), [self._load(one) for one in results]
 
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:
         return self._load(self._send(statements)[-1])
@@ -175,10 +188,7 @@ class PostgresConnection:
         try:
             asked: list[str | None] = []
             for sql, parameters in statements:
-                values = [
-                    p if p is None or type(p) is bytes else str(p).encode() for p in parameters
-                ]
-                formats = [int(type(p) is bytes) for p in parameters]
+                values = [_WIRE.get(type(p), _as_text)(p) for p in parameters]
                 name = self._prepared.get(sql)
                 if name is None and prepare and len(self._prepared) < _MAX_PREPARED:
                     name = self._prepared[sql] = (
@@ -187,9 +197,9 @@ class PostgresConnection:
                     self._pq.send_prepare(name, _numbered(sql))
                     asked.append(sql)
                 if name is None:
-                    self._pq.send_query_params(_numbered(sql), values, None, formats)
+                    self._pq.send_query_params(_numbered(sql), values)
                 else:
-                    self._pq.send_query_prepared(name, values, formats)
+                    self._pq.send_query_prepared(name, values)
                 asked.append(None)
             self._pq.pipeline_sync()
             answers = self._receive()
@@ -201,7 +211,7 @@ class PostgresConnection:
         for prepared, result in zip(asked, answers, strict=True):
             if prepared is None:
                 results.append(result)
-            if result.status in (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED):
+            if result.status in _FAILED:
                 failure = failure or self._explain(result)
                 if prepared is not None:
                     del self._prepared[prepared]
@@ -221,9 +231,9 @@ class PostgresConnection:
             while self._pq.is_busy():
                 self._wait(deadline)
             if (result := self._pq.get_result()) is None:
-                if self._pq.status == pq.ConnStatus.BAD:
+                if self._pq.status == _BAD:
                     raise Disconnected("the server closed the connection")
-            elif result.status == pq.ExecStatus.PIPELINE_SYNC:
+            elif result.status == _SYNC:
                 return results
             else:
                 results.append(result)

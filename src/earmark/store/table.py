@@ -17,6 +17,7 @@ from earmark.values.errors import Corrupt
 R = TypeVar("R")
 Row = tuple[Any, ...]
 Statement = tuple[str, Sequence[Any]]
+_MOST_KEYS = 128
 
 
 class Codec(NamedTuple):
@@ -64,11 +65,13 @@ class Table(Generic[R]):
         self.name = table
         self._record = record
         self._fields = fields[: len(fields) - unstored]
+        self._unstored = {name: getattr(record, name) for name in fields[len(self._fields) :]}
         self._values = attrgetter(*self._fields)
         self._codecs = [(i, codecs[name]) for i, name in enumerate(self._fields) if name in codecs]
         self._writers = {i: codec.write for i, codec in self._codecs}
         self._amounts = [i for i, codec in self._codecs if codec is MICROS]
-        self._key = [self._fields.index(name) for name in key]
+        self._key = key
+        self._key_values = attrgetter(*key)
         columns = self._fields + ["unit"] * bool(self._amounts)
         listed = ", ".join(f'"{name}"' for name in columns)
         self._by_key = " AND ".join(f'"{name}" = ?' for name in key)
@@ -81,7 +84,24 @@ class Table(Generic[R]):
 
     def key_of(self, record: R) -> Row:
         """Key fields are plain text or integers."""
-        return tuple([getattr(record, self._fields[i]) for i in self._key])
+        key: Any = self._key_values(record)
+        return key if len(self._key) > 1 else (key,)
+
+    def select_many(self, keys: list[Row], after: int | None = None) -> list[Statement]:
+        """Ask for rows by key. With `after`, by its first column, where the second is larger."""
+        if len(keys[0]) > 1:
+            return [(self.select_one, key) for key in keys]
+        statements: list[Statement] = []
+        for start in range(0, len(keys), _MOST_KEYS):
+            values = [value for (value,) in keys[start : start + _MOST_KEYS]]
+            if len(values) > 4:
+                # A few lengths serve for all, since each is a statement to prepare.
+                values += values[:1] * ((1 << (len(values) - 1).bit_length()) - len(values))
+            sql = f'{self.select} WHERE "{self._key[0]}" IN (?{", ?" * (len(values) - 1)})'
+            if after is not None:
+                sql, values = f'{sql} AND "{self._key[1]}" > ?', [*values, after]
+            statements.append((sql, values))
+        return statements
 
     def _decode(self, row: Row) -> R:
         values = list(row)
@@ -98,7 +118,10 @@ class Table(Generic[R]):
             for i in self._amounts:
                 if values[i] is not None:
                     values[i] = from_micros(values[i], unit)
-        return self._record(*values)
+        # A frozen record's own __init__ takes several times as long.
+        record = object.__new__(self._record)
+        vars(record).update(zip(self._fields, values, strict=False), **self._unstored)
+        return record
 
     def change(self, key: Row, stored: R | None, record: R | None) -> Statement | None:
         """The statement that takes the row from `stored` to `record`, if they differ."""

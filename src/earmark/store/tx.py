@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
 
 from earmark.store.driver import Connection, Mode
 from earmark.store.journal import HEADS, JOURNAL, Entry, Head, facts_text, link
 from earmark.store.table import Row, Statement, Table
+from earmark.values.clock import Clock, instant, to_micros
 from earmark.values.errors import Denied
 from earmark.values.names import ADMIN, root_of
 
@@ -28,21 +29,28 @@ def named_lock(kind: str, name: str) -> str:
 
 
 class Wanted(NamedTuple):
-    """Rows worth fetching with the locks, to save round trips. It is only ever a hint."""
+    """A row worth fetching with the locks, to save a round trip.
+
+    If `current`, the key is only its first column, and means each row whose second is a time to come.
+    """
 
     table: Table[Any]
     key: Row
-    where: str | None = None
+    current: bool = False
 
 
 class Plan:
-    """The locks that a command is known to need, and the rows that it will probably read."""
+    """The locks that a command is known to need, and the rows that it will probably read.
 
-    __slots__ = ("locks", "wanted")
+    `replay` has the rows that a replay reads. While the first is absent, there can be none.
+    """
+
+    __slots__ = ("locks", "replay", "wanted")
 
     def __init__(self, locks: Iterable[str] = (), wanted: Iterable[Wanted] = ()) -> None:
         self.locks = set(locks)
         self.wanted = set(wanted)
+        self.replay: Sequence[Wanted] = ()
 
     def add(self, other: Plan) -> None:
         self.locks |= other.locks
@@ -83,22 +91,32 @@ class Tx:
         self._stored: dict[_Place, Any] = {}
         self._changed: dict[_Place, Any] = {}
         self._read: list[_Place] = []
+        self._current: set[_Place] = set()
+        self._since = 0
 
-    def begin(self, plan: Plan) -> None:
-        wanted: list[Wanted] = []
+    def begin(self, plan: Plan, clock: Clock | None = None) -> None:
+        groups: dict[tuple[Table[Any], bool], list[Row]] = {}
         if self._remote:
-            wanted += plan.wanted
+            wanted = list(plan.wanted)
             if self._mode is Mode.WRITE:
-                self._locks = plan.locks
+                self._locks = set(plan.locks)
                 wanted += [Wanted(HEADS, (n[2:],)) for n in plan.locks if n.startswith(_ROOT)]
+            self._since = to_micros(clock.now() if clock else datetime.now(UTC))
+            for table, key, current in wanted:
+                groups.setdefault((table, current), []).append(key)
+                if current:
+                    self._current.add((table, key))
+                else:
+                    self._stored[table, key] = None
         reads = [
-            (f"{table.select} WHERE {where}" if where else table.select_one, key)
-            for table, key, where in wanted
+            (table, read)
+            for (table, current), keys in groups.items()
+            for read in table.select_many(keys, self._since if current else None)
         ]
-        self.now, results = self._connection.begin(self._mode, sorted(self._locks), reads)
-        for (table, key, where), rows in zip(wanted, results, strict=True):
-            if not where and not rows:
-                self._stored[table, key] = None
+        locks = sorted(self._locks)
+        now, results = self._connection.begin(self._mode, locks, [read for _, read in reads])
+        self.now = instant(clock.now()) if clock else now
+        for (table, _), rows in zip(reads, results, strict=True):
             self._remember(table, rows)
 
     def start(self, actor: str, lease: str | None, command_id: str) -> None:
@@ -127,6 +145,8 @@ class Tx:
             record = self._changed[place]
         elif place in self._stored:
             record = self._stored[place]
+        elif self._current and (table, key[:1]) in self._current and int(key[1]) > self._since:
+            record = None
         else:
             rows = self._connection.exchange([(table.select_one, key)])
             record = self._stored[place] = table.decode(rows[0]) if rows else None
@@ -171,6 +191,7 @@ class Tx:
         self.wrote = self.unkept = True
         rows = self.rows(sql, *parameters)
         self._stored.clear()
+        self._current.clear()
         return rows
 
     def record(self, path: str, kind: str, subject: str, /, **facts: Any) -> Entry:
@@ -199,8 +220,8 @@ class Tx:
     def statements(self) -> list[Statement]:
         """Hand over the writes that the database has not seen yet."""
         changes = [
-            table.change(key, self._stored.get((table, key)), record)
-            for (table, key), record in self._changed.items()
+            place[0].change(place[1], self._stored.get(place), record)
+            for place, record in self._changed.items()
         ]
         self._stored.update(self._changed)
         self._changed.clear()
