@@ -1,0 +1,72 @@
+"""How values read on a page."""
+
+from __future__ import annotations
+
+import json
+import re
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from earmark.spending.records import Operation
+from earmark.values.amount import Amount
+from earmark.values.clock import stamp
+from earmark.values.data import number_text
+from earmark.values.errors import escaped
+
+_SPANS = (("d", 86400), ("h", 3600), ("min", 60))
+
+
+def as_text(value: Any) -> Any:
+    """Every value that a template prints passes here, so none can hide or reorder text."""
+    if value is None:
+        return ""
+    return value if isinstance(value, Markup) else escaped(str(value))
+
+
+def link(page: str, /, **parameters: Any) -> str:
+    given = {name: value for name, value in parameters.items() if value}
+    return f"{page}?{urlencode(given)}" if given else page
+
+
+def money(amount: Amount) -> str:
+    """The exact amount. A fraction has at least two places, so that 12.5 reads as a price."""
+    number = f"{amount.value:f}"
+    return f"{number}{'0' * (number[-2:-1] == '.')} {amount.unit}"
+
+
+def age(moment: datetime, now: datetime) -> str:
+    seconds = int(abs((now - moment).total_seconds()))
+    unit, size = next((span for span in _SPANS if seconds >= span[1]), ("s", 1))
+    if unit == "d" and seconds < 2 * size:
+        unit, size = _SPANS[1]
+    return f"{seconds // size} {unit}"
+
+
+def literal(value: Any) -> str:
+    """Data as JSON, whose quotes tell 7 from "7", and an escaped character from its spelling."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    if isinstance(value, str | bool | None):
+        return json.dumps(value, ensure_ascii=False)
+    return number_text(value)
+
+
+def around(text: str, word: str) -> tuple[str, str, str]:
+    """`str.partition`, at the first place where `word` stands alone."""
+    found = re.search(rf"(?<!\S){re.escape(word)}(?![\w/-])", text)
+    return (text[: found.start()], word, text[found.end() :]) if found else (text, "", "")
+
+
+def standing(operation: Operation) -> str:
+    """All that a person's resolution depends on. Its form carries this back."""
+    o = operation
+    return f"{o.state}:{o.held.micros}:{o.committed.micros}:{o.disputed:d}{o.contradicted:d}"
+
+
+FILTERS = {f.__name__: f for f in (money, age, stamp, literal, around, standing)}
+GLOBALS = {"link": link}

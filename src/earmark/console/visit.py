@@ -1,0 +1,143 @@
+"""One request from a browser: who made it, whether its form is ours, and the page that answers.
+
+Nothing is kept on the server, so any copy of it can answer. Every address is relative and one
+segment deep, and cookies take their path from it, so the console works under any prefix.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import hmac
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from earmark.console import display
+from earmark.values.errors import Denied, InvalidInput
+
+MAX_FORM = 32 * 1024
+MAX_FIELDS = 20
+TOKEN, FORM_KEY, NOTICE = "earmark_token", "earmark_form", "earmark_notice"
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    ),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+_templates = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=display.as_text,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters.update(display.FILTERS)
+_templates.globals.update(display.GLOBALS)
+
+
+class TooLarge(InvalidInput):
+    """A form past the limit."""
+
+
+def sign_in_link(base_url: str, token: str) -> str:
+    """The token is in the fragment, which a browser never sends, so no log can hold it."""
+    return f"{base_url.rstrip('/')}/sign-in#token={quote(token, safe='')}"
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.actor: str | None = None
+        self.token = unquote(request.cookies.get(TOKEN, ""))
+        self.form: dict[str, str] = {}
+        self._form_key = request.cookies.get(FORM_KEY) or secrets.token_hex(16)
+
+    @property
+    def _proof(self) -> str:
+        """What each form carries. It is tied to the actor, so it cannot outlive a change of one."""
+        signed = f"{self.actor}\0{self.token}" if self.actor else ""
+        return hmac.new(self._form_key.encode(), signed.encode(), "sha256").hexdigest()
+
+    async def read_form(self) -> None:
+        """Read a form, and refuse it unless one of our own pages sent it."""
+        body = b""
+        async for chunk in self.request.stream():
+            if len(body := body + chunk) > MAX_FORM:
+                raise TooLarge(f"A form may be {MAX_FORM // 1024} kB. Go back and shorten it.")
+        try:
+            fields = dict(parse_qsl(body.decode(), max_num_fields=MAX_FIELDS))
+        except ValueError:
+            raise InvalidInput("That form cannot be read. Reload its page.") from None
+        proven = hmac.compare_digest(fields.pop("csrf", "").encode(), self._proof.encode())
+        if not proven or not self._from_this_origin():
+            raise Denied(
+                "That form came from another site or an earlier sign-in, so nothing was done. "
+                "Reload its page, and try again."
+            )
+        self.form = {name: value.strip() for name, value in fields.items()}
+
+    def _from_this_origin(self) -> bool:
+        headers = self.request.headers
+        if site := headers.get("sec-fetch-site"):
+            return site in ("same-origin", "none")
+        origin = headers.get("origin")
+        return origin is None or origin.partition("://")[2] == headers.get("host")
+
+    async def page(self, template: str, status: int = 200, /, **context: Any) -> Response:
+        shared = {
+            "actor": self.actor,
+            "can_sign_out": bool(self.token),
+            "csrf": self._proof,
+            "typed": self.form,
+            "notice": unquote(self.request.cookies.get(NOTICE, "")),
+            "problem": None,
+        }
+        # Arguments and payloads can be large, and the same loop answers agents.
+        render = _templates.get_template(f"{template}.html").render
+        html = await asyncio.to_thread(render, shared | context)
+        response = HTMLResponse(html, status, HEADERS)
+        if FORM_KEY not in self.request.cookies:
+            self.remember(response, FORM_KEY, self._form_key)
+        if NOTICE in self.request.cookies:
+            self.remember(response, NOTICE, "")
+        return response
+
+    def go(self, address: str, notice: str = "") -> Response:
+        """Redirect to one of our pages. Whatever `address` holds, it leads to no other site."""
+        response = RedirectResponse(f"./{address}", 303, HEADERS)
+        if notice:
+            self.remember(response, NOTICE, notice[:300])
+        return response
+
+    def remember(self, response: Response, name: str, value: str) -> None:
+        """Set a cookie until the browser closes, or remove it if `value` is empty."""
+        # Behind a proxy that ends TLS, only the browser's own word shows the scheme.
+        https = self.request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(
+            name,
+            quote(value, safe=""),
+            max_age=None if value else 0,
+            path=None,
+            secure=https or self.request.url.scheme == "https",
+            httponly=True,
+            samesite="lax",
+        )
+
+    @property
+    def address(self) -> str:
+        """This page, as `go` takes it."""
+        url = self.request.url
+        return url.path.rpartition("/")[2] + (f"?{url.query}" if url.query else "")
