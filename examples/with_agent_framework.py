@@ -1,6 +1,6 @@
 """A Microsoft Agent Framework agent pauses for approval, and refunds once.
 
-The model is scripted. For a real one, install agent-framework-openai and set MODEL=gpt-5.
+The model is scripted. For a real one, install agent-framework-openai and set MODEL=gpt-6.1-sol.
 """
 
 import asyncio

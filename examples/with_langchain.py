@@ -1,6 +1,6 @@
 """A LangChain agent pauses for approval, and refunds once.
 
-The model is scripted. For a real one, install langchain-openai and set MODEL=openai:gpt-5.
+The model is scripted. For a real one, install langchain-openai and set MODEL=openai:gpt-6.1-sol.
 """
 
 import os

@@ -1,6 +1,6 @@
 """An OpenAI Agents SDK agent pauses for approval, and refunds once.
 
-The model is scripted. For a real one, set MODEL=gpt-5.
+The model is scripted. For a real one, set MODEL=gpt-6.1-sol.
 """
 
 import asyncio

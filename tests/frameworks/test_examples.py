@@ -31,3 +31,20 @@ def test_an_engines_example_pays_once_and_finishes(engine, tmp_path, request):
         "refunded",
         "60 USD is left",
     ]
+
+
+def test_the_whole_story_refunds_once(tmp_path):
+    assert output_of("support_desk", tmp_path) == [
+        "1. The help desk posts a ticket, twice.",
+        "  admitted",
+        "  duplicate",
+        "2. The agent proposes a refund, which needs a person.",
+        "  job waiting; 0 USD held, 0 USD committed; refunds at Stripe: 0",
+        "3. Dana approves. Stripe refunds, and its reply is lost.",
+        "  the model hears outcome_unknown",
+        "  the model hears outcome_unknown",
+        "  the agent answers: Your refund is being checked.",
+        "  job unknown; 60 USD held, 0 USD committed; refunds at Stripe: 1",
+        "4. A worker looks the refund up.",
+        "  job succeeded; 0 USD held, 60 USD committed; refunds at Stripe: 1",
+    ]

@@ -8,6 +8,7 @@ from support.frameworks import PROMPT, Script, call, driver, refund_action
 
 import earmark
 from earmark import Amount
+from earmark.receivers._action import Service
 
 
 class Ticket:
@@ -171,3 +172,31 @@ def test_a_job_that_lost_a_reply_succeeds_by_the_lookup(ledger, job_id, drain, r
     drain(script := Script([call("c1", "A", "40")], [call("c2", "A", "40")]))
     ledger.reconcile(ledger.operations()[0].id, receiver)
     assert (ledger.job(job_id).state, script.asked, receiver.calls) == ("succeeded", 3, 1)
+
+
+def test_a_receivers_refusal_reaches_the_model_and_is_not_retried(
+    ledger, job_id, framework, receiver, approve
+):
+    class Shop(Service):
+        apply = staticmethod(receiver.apply)
+
+    refund = Shop().action(
+        cost="{amount} USD",
+        key="{order_id}",
+        name="refund",
+        description="Refund an order.",
+        parameters={"order_id": str, "amount": int},
+    )
+    script = Script([call("c1", "A", 60)])
+
+    @earmark.handler("help")
+    async def help(job):
+        made = driver(framework, script, refund, Path())
+        await made.run_job(job, made.agent, PROMPT)
+
+    earmark.Worker(ledger, [help]).drain()
+    approve()
+    receiver.reject("the card is closed")
+    earmark.Worker(ledger, [help]).drain()
+    assert "the card is closed" in script.heard["c1"]
+    assert (ledger.job(job_id).state, receiver.calls, receiver.effects) == ("succeeded", 1, 0)

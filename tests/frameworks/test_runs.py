@@ -224,3 +224,39 @@ def test_a_run_outside_any_task_fails_for_its_programmer_to_see(agent_for, recei
         run(agent_for(script).start())
     assert (script.asked, receiver.calls) == (1, 0)
     assert type(pickle.loads(pickle.dumps(raised.value))) is earmark.Denied  # As DBOS keeps it.
+
+
+@pytest.mark.usefixtures("in_task")
+def test_an_exception_that_means_no_effect_is_the_frameworks_to_handle(framework, ledger, tmp_path):
+    @earmark.action(cost="{amount} USD", no_effect=KeyError)
+    def refund(order_id: str, amount: int) -> str:
+        """Refund an order."""
+        raise KeyError(order_id)
+
+    agent = driver(framework, script := Script([call("c1", "A", 40)]), refund, tmp_path)
+    if framework in ("pydantic_ai", "langchain"):
+        with pytest.raises(KeyError):
+            run(agent.start())
+    else:
+        assert run(agent.start()) is None
+        assert "error" in script.heard["c1"].lower()
+    assert [operation.state for operation in ledger.operations()] == ["released"]
+
+
+@pytest.mark.usefixtures("in_task")
+def test_the_model_hears_of_a_conflict_and_is_not_told_to_use_another_key(agent_for, receiver):
+    run(agent_for(script := Script([call("c1", "A", "40")], [call("c2", "A", "41")])).start())
+    assert script.heard["c2"] == (
+        "conflict: Not done. An earlier refund for the same thing, for 40 USD and with other "
+        "arguments, succeeded. Do not retry it, with these arguments or with others."
+    )
+    assert receiver.calls == 1
+
+
+@pytest.mark.usefixtures("in_task")
+def test_a_ledger_that_is_unavailable_stops_the_run(agent_for, ledger, receiver):
+    agent = agent_for(script := Script([call("c1", "A", "40")]))
+    ledger.close()
+    with pytest.raises(earmark.Unavailable):
+        run(agent.start())
+    assert (script.heard, receiver.calls) == ({}, 0)

@@ -158,3 +158,11 @@ for name in sys.argv[1:]:
     said = subprocess.check_output([sys.executable, "-c", program, *NAMES, "temporal"], text=True)
     extras = ["pydantic-ai", "openai-agents", "langchain", "agent-framework", "temporal"]
     assert said.split() == [f"'.[{extra}]'" for extra in extras]
+
+
+def test_langchains_run_job_refuses_a_graph_with_its_own_checkpointer(receiver, tmp_path):
+    from langgraph.checkpoint.memory import InMemorySaver
+
+    made = driver("langchain", Script(), refund_action(receiver, "plain"), tmp_path)
+    with pytest.raises(earmark.InvalidInput, match="no checkpointer"):
+        run(made.run_job(None, made.agent.copy({"checkpointer": InMemorySaver()}), PROMPT))

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 from earmark.admission.records import Job
 from earmark.integrations._words import for_model
@@ -95,8 +94,9 @@ def _recordable(call_id: str | None) -> str | None:
 def _stops(error: EarmarkError, inside: Scope) -> bool:
     if isinstance(error, Unavailable | Corrupt) or "job_id" in error.facts:
         return True
-    # A job should outlast a freeze, and not succeed with an apology.
-    return inside.lease is not None and isinstance(error, Denied) and error.reason is not None
+    # A job should outlast a freeze, and not succeed with an apology. A receiver's refusal, which
+    # is a subclass with a reason too, is final.
+    return inside.lease is not None and type(error) is Denied and error.reason is not None
 
 
 def _request(error: ApprovalRequired) -> dict[str, str]:
@@ -118,19 +118,15 @@ def passing_as(fatal: type[Exception]) -> Iterator[None]:
     except EarmarkError as error:
         if isinstance(error, fatal):
             raise
-        raise _both(type(error), fatal)(str(error), **error.facts) from error
+        raise _also(error, fatal) from error
 
 
-@functools.cache
-def _both(ours: type[EarmarkError], theirs: type[Exception]) -> type[EarmarkError]:
-    def pickled(self: EarmarkError) -> Any:
-        """Durable engines pickle errors, and this class has no name to be imported by."""
-        return self.__cause__.__reduce__()
-
-    both = type(
-        ours.__name__, (ours, theirs), {"__module__": ours.__module__, "__reduce__": pickled}
-    )
-    return cast("type[EarmarkError]", both)
+def _also(error: EarmarkError, theirs: type[Exception]) -> EarmarkError:
+    ours = type(error)
+    # Durable engines pickle errors, and the new class has no name to be imported by.
+    members = {"__module__": ours.__module__, "__reduce__": error.__reduce__}
+    both: type[EarmarkError] = type(ours.__name__, (ours, theirs), members)
+    return both(str(error), **error.facts)
 
 
 class JobRun:
