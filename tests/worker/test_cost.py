@@ -1,65 +1,14 @@
 """The work that a database does for one job does not grow with its history or its backlog."""
 
-from collections import Counter
 from itertools import count
 
-import pytest
+from support.effort import effort_of, grown
 from support.jobs import send, shop
 from support.sql import sql
 
 import earmark
-from earmark.store.postgres import PostgresConnection
-from earmark.store.sqlite import SQLiteConnection
 
 MANY = 500
-ROWS_READ = """(
-    SELECT sum(pg_stat_get_xact_tuples_fetched(oid)
-        + CASE relkind WHEN 'r' THEN pg_stat_get_xact_tuples_returned(oid) ELSE 0 END)
-    FROM pg_class WHERE oid IN (
-        SELECT unnest(ARRAY[indrelid, indexrelid]) FROM pg_index
-        WHERE indrelid = ANY (CAST('{jobs,events,budgets,resources,journal}' AS regclass[]))
-    )
-)"""
-
-
-def steps_of(exchange, connection, statement):
-    steps = count()
-    connection.db.set_progress_handler(lambda: next(steps) < 0, 1)
-    exchange(connection, [statement])
-    connection.db.set_progress_handler(None)
-    return next(steps)
-
-
-def rows_of(exchange, connection, statement):
-    before = f"SELECT set_config('test.before', CAST({ROWS_READ} AS text), true)", ()
-    since = f"SELECT {ROWS_READ} - CAST(current_setting('test.before') AS bigint)", ()
-    return exchange(connection, [before, statement, since])[0][0]
-
-
-@pytest.fixture
-def effort_of(backend, monkeypatch):
-    """Run something, and give the most steps or rows that each of its queries took."""
-    kind, measure = {
-        "sqlite": (SQLiteConnection, steps_of),
-        "postgres": (PostgresConnection, rows_of),
-    }[backend]
-    exchange = kind.exchange
-
-    def effort_of(work):
-        most = Counter()
-
-        def measured(connection, statements):
-            rows, (text, _) = exchange(connection, statements), statements[-1]
-            if text.startswith("SELECT"):
-                most[text] = max(most[text], measure(exchange, connection, statements[-1]))
-            return rows
-
-        with monkeypatch.context() as patch:
-            patch.setattr(kind, "exchange", measured)
-            work()
-        return most
-
-    return effort_of
 
 
 def pile_up(ledger, ids, policy, fields, workflow="restock"):
@@ -69,7 +18,7 @@ def pile_up(ledger, ids, policy, fields, workflow="restock"):
         ledger.deliver_many("inventory", events)
 
 
-def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, effort_of):
+def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, backend):
     shop(ledger)
     ledger.set_resource("queued")
     ledger.set_source("inventory", authoritative=True)
@@ -102,7 +51,7 @@ def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, effort_
     ledger.set_workflow("restock", overlap="queue")
     line = [send(ledger, next(ids), resource="queued").job_id for _ in range(4)]
     # PostgreSQL keeps the plans that it makes now, while the tables are small.
-    small = effort_of(hot_paths)
+    small = effort_of(backend, hot_paths)
     pile_up(ledger, ids, "replace", lambda: {"resource": "item", "version": next(versions)})
     pile_up(ledger, ids, "replace", lambda: {"resource": "item"})
     run(send(ledger, next(ids), resource="item").job_id)
@@ -110,10 +59,8 @@ def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, effort_
     pile_up(ledger, ids, "queue", lambda: {"resource": "queued"})
     pile_up(ledger, ids, "skip", dict)
     sql(database, "UPDATE jobs SET started = 1 WHERE state = 'superseded'")  # As if they had run.
-    large = effort_of(hot_paths)
+    large = effort_of(backend, hot_paths)
     sql(database, "ANALYZE jobs")
-    large |= effort_of(hot_paths)
+    large |= effort_of(backend, hot_paths)
     assert any("FROM jobs" in text and effort for text, effort in large.items())
-    assert {
-        text.partition("FROM")[2]: n for text, n in large.items() if n > small[text] + MANY // 5
-    } == {}
+    assert grown(small, large, by=MANY // 5) == {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from functools import lru_cache
 
 from earmark.spending import outbox, rules
 from earmark.spending.access import existing
@@ -13,7 +14,7 @@ from earmark.spending.tables import COUNTERS, OPERATIONS
 from earmark.store.paging import subtree
 from earmark.store.tx import Tx
 from earmark.values.amount import from_micros
-from earmark.values.clock import stamp, to_micros
+from earmark.values.clock import from_epoch, stamp, to_micros
 from earmark.values.errors import InvalidInput, OverBudget
 from earmark.values.limit import Limit, Window, window_end
 from earmark.values.names import MAX_INTEGER
@@ -22,11 +23,19 @@ CounterKey = tuple[str, int, str, str]
 Totals = dict[CounterKey, list[int]]
 HOLDS_SHOWN = 5
 _LIFETIME = Window.LIFETIME.value
+_MINUTE = 60 * 10**6
 
 
 def _key(budget: Budget, unit: str, window: Window, at: datetime) -> CounterKey:
-    ends = window_end(window, budget.timezone, at)
-    return budget.path, to_micros(ends) if ends else MAX_INTEGER, unit, window.value
+    minute = to_micros(at) // _MINUTE
+    return budget.path, _ends(window, budget.timezone, minute), unit, window.value
+
+
+@lru_cache(256)
+def _ends(window: Window, timezone: str, minute: int) -> int:
+    """Every window ends on a whole minute, so one answer serves for all of that minute."""
+    ends = window_end(window, timezone, from_epoch(minute * _MINUTE))
+    return to_micros(ends) if ends else MAX_INTEGER
 
 
 def _counter(tx: Tx, key: CounterKey) -> Counter:

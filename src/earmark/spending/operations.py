@@ -54,7 +54,10 @@ def check_current(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
 
 
 def _reserve_plan(a: dict[str, str]) -> Plan:
-    return Plan(wanted=[Wanted(OPERATIONS, (a["id"],)), Wanted(QUOTES, (a["quote_id"],))])
+    earlier = Wanted(OPERATIONS, (a["id"],))
+    plan = Plan(wanted=[earlier, Wanted(QUOTES, (a["quote_id"],))])
+    plan.replay = [earlier]
+    return plan
 
 
 @command(replays=True, plan=_reserve_plan)

@@ -195,7 +195,7 @@ class Lookup:
     may_cancel: bool
 
 
-@dataclass(frozen=True)
+@dataclass
 class Counter:
     """Running totals for one budget, unit and window. Held money is in the lifetime row alone."""
 

@@ -105,7 +105,7 @@ def query(function: Callable[Concatenate[Tx, P], R]) -> Command[P, R]:
     return Command(function, writes=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Request(Generic[R]):
     """One asking of a command. With no `actor`, it runs as whoever connected."""
 

@@ -29,7 +29,7 @@ class Entry:
     hash: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Head:
     """The last entry of a chain."""
 
