@@ -5,11 +5,12 @@ from decimal import Decimal
 
 import pytest
 from support.cli import in_process
+from support.programs import ROOT
 from support.races import race
 from support.spending import figures, spent
 
 import earmark
-from earmark.admission.policy import apply_policy
+from earmark.admission.policy import KINDS, apply_policy
 from earmark.cli.common import run
 from earmark.testing import ManualClock
 
@@ -205,6 +206,9 @@ MISTAKES = {
     "unquoted amount": ("[budgets.b]\nlimits = [50 USD]", "amounts go in quotes"),
     "ambiguous amount": ('[budgets.b]\nlimits = "1,250 USD"', "is ambiguous"),
     "curly quotes": ("[budgets.b]\nlimits = \u201c5 USD\u201d", "curly quotes"),
+    "no-break space": ("[budgets.b]\nquorum =\u00a01", "invisible character U+00A0"),
+    "CR alone": ("# ours\r[budgets.b]\r", "LF or CRLF"),
+    "fence": ("```toml\n[budgets.b]\n```", "Markdown fence"),
     "unquoted path": ("[budgets.a/b]", "Put a name with a slash in quotes"),
     "dotted path": ("[budgets.a.b]\nquorum = 1", 'Write [budgets."a/b"]'),
     "no parent": ('[budgets."a/b"]', "There is no budget a"),
@@ -281,3 +285,10 @@ def test_a_policy_of_a_thousand_tables(apply, ledger):
     )
     assert apply("".join(map(team.format, range(250)))).lines[-1].endswith(" 1000 created.")
     assert (len(ledger.workflows()), figures(ledger, "t249")[-1]) == (250, 249)
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "rates"])
+def test_the_manual_has_every_key(kind):
+    manual = (ROOT / "docs/policy.md").read_text(encoding="utf-8")
+    section = manual.partition(f"## `[{kind}.")[2].partition("\n## ")[0]
+    assert [key for key in KINDS[kind].keys if f"`{key}`" not in section] == []

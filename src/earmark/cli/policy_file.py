@@ -52,7 +52,13 @@ def _exact(text: str) -> float | Decimal:
 def _hint(text: str, error: Exception) -> str:
     """The line itself is never repeated, since someone may have put a secret on it."""
     place = re.search(r"at line (\d+)", str(error))
-    line = text.split("\n")[int(place[1]) - 1] if place else ""
+    line = text.split("\n")[int(place[1]) - 1].removesuffix("\r") if place else ""
+    if "\r" in line:
+        return " Save it with LF or CRLF line endings."
+    if unseen := [c for c in line if not c.isprintable() and c != "\t"]:
+        return f" That line has the invisible character U+{ord(unseen[0]):04X}. Retype it."
+    if line.startswith("```"):
+        return " Remove the Markdown fence."
     if re.match(r"""\s*\[[^"'#]*/""", line):
         return ' Put a name with a slash in quotes: [budgets."acme/support"].'
     if re.search("[\u2018\u2019\u201c\u201d]", line):
