@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from support.races import race
@@ -19,15 +20,17 @@ def callers(ledger, reopen):
 
 
 def meet_before_writing(monkeypatch, seconds):
-    """Each caller waits a moment for the other between deciding and writing."""
+    """Each caller waits a moment for the other between deciding and writing.
+
+    Any later, and the first could hold a row's lock in PostgreSQL, which would stop the second.
+    """
     barrier, save = threading.Barrier(2), counters.save
 
     def waiting(*arguments):
-        saved = save(*arguments)
         with suppress(threading.BrokenBarrierError):
             barrier.wait(seconds)
         barrier.abort()
-        return saved
+        return save(*arguments)
 
     monkeypatch.setattr(counters, "save", waiting)
 
@@ -69,5 +72,12 @@ def test_the_lock_is_what_stops_a_second_send(callers, receiver, monkeypatch, lo
     meet_before_writing(monkeypatch, 0.3 if locked else 30)
     if not locked:
         take_the_lock_out(monkeypatch)
-    race(*(lambda who=who: who.dispatch("one", receiver) for who in callers))
+    # Neither settles until all have claimed: a constraint refuses a claim on a settled row.
+    sending = threading.Barrier(calls)
+
+    def apply(call):
+        sending.wait(30)
+        return receiver.apply(call)
+
+    race(*(lambda who=who: who.dispatch("one", SimpleNamespace(apply=apply)) for who in callers))
     assert receiver.calls == calls
