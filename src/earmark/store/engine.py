@@ -104,7 +104,10 @@ class Store:
 
     def _ticket(self, request: Request[Any]) -> Ticket:
         plan, useful = request.command.plan, self.driver.remote or request.command.replays
-        return Ticket(request, plan(request.arguments) if plan and useful else Plan())
+        ticket = Ticket(request, plan(request.arguments) if plan and useful else Plan())
+        if self.driver.remote and not ticket.plan.locks:
+            ticket.plan.replay = ()  # Only the whole look can tell which locks it needs.
+        return ticket
 
     def _peeks(self, ticket: Ticket) -> bool:
         return ticket.request.command.replays or (self.driver.remote and not ticket.plan.locks)

@@ -57,5 +57,5 @@ def _read(driver: Driver, connection: Connection, newest: int) -> tuple[str, int
             "It was left as it is. Upgrade Earmark."
         )
     if retired:
-        raise InvalidInput(f"{driver.location} is retired: it moved to {retired}. Connect there.")
+        raise InvalidInput(f"{driver.location} {retired}")
     return ledger_id, found
