@@ -83,6 +83,14 @@ def test_a_paused_run_is_approved_and_resumed_in_a_new_process(
 
 
 @pytest.mark.usefixtures("in_task")
+def test_a_streamed_run_spends_is_refused_and_pauses_alike(agent_for, ledger, receiver):
+    script = Script([call("c1", "A", "40")], [call("c2", "A", "41")], [call("c3", "B", "60")])
+    assert run(agent_for(script).stream()) == 1
+    assert script.heard["c2"].startswith("conflict: Not done.")
+    assert (requested(ledger), receiver.total("USD")) == (["60 USD"], Amount(40, "USD"))
+
+
+@pytest.mark.usefixtures("in_task")
 def test_resuming_twice_has_no_further_effect(agent_for, receiver, approve):
     agent = agent_for(Script([call("c1", "A", "60")]))
     state = run(agent.start())

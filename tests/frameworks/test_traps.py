@@ -32,7 +32,10 @@ def test_a_tool_timeout_invites_a_retry_that_pays_nothing(framework, ledger, rec
 
 
 @pytest.mark.usefixtures("in_task")
-def test_langchains_retry_middleware_neither_pays_again_nor_swallows_a_pause(receiver):
+@pytest.mark.parametrize("order", [list, reversed], ids=["retry first", "retry last"])
+def test_langchains_retry_middleware_neither_pays_again_nor_swallows_a_pause(
+    receiver, refund, order
+):
     from langchain.agents import create_agent
     from langchain.agents.middleware import ToolRetryMiddleware
     from langgraph.checkpoint.memory import InMemorySaver
@@ -42,11 +45,11 @@ def test_langchains_retry_middleware_neither_pays_again_nor_swallows_a_pause(rec
     script = Script([call("c1", "A", "40")], [call("c2", "B", "60")])
     agent = create_agent(
         Model(script=script),
-        [refund_action(receiver, "plain")],
-        middleware=[ToolRetryMiddleware(initial_delay=0), Earmark()],
+        [refund],
+        middleware=list(order([ToolRetryMiddleware(initial_delay=0), Earmark()])),
         checkpointer=InMemorySaver(),
     )
-    result = agent.invoke({"messages": [PROMPT]}, {"configurable": {"thread_id": "1"}})
+    result = run(agent.ainvoke({"messages": [PROMPT]}, {"configurable": {"thread_id": "1"}}))
     assert script.heard["c1"].startswith("outcome_unknown")
     assert [pause.value["earmark"]["amount"] for pause in result["__interrupt__"]] == ["60 USD"]
     assert receiver.calls == 1
@@ -62,7 +65,8 @@ def test_a_graph_of_ones_own_pauses_in_its_tool_node(receiver, approve):
 
     from earmark.integrations.langchain import Earmark
 
-    node = ToolNode([refund_action(receiver, "plain")], wrap_tool_call=Earmark().wrap_tool_call)
+    tools = [refund_action(receiver, "plain")]
+    node = ToolNode(tools, wrap_tool_call=Earmark().wrap_tool_call, handle_tool_errors=True)
     builder = StateGraph(MessagesState).add_node("tools", node).set_entry_point("tools")
     graph, thread = builder.compile(InMemorySaver()), {"configurable": {"thread_id": "1"}}
     turn = [call("c1", "A", "60"), call("c2", "B", "5")]
@@ -72,6 +76,47 @@ def test_a_graph_of_ones_own_pauses_in_its_tool_node(receiver, approve):
     assert "__interrupt__" not in graph.invoke(Command(resume=True), thread)
     # The whole node ran again, and the small refund replayed.
     assert (receiver.calls, receiver.total("USD")) == (2, Amount(65, "USD"))
+
+
+@pytest.mark.usefixtures("in_task")
+def test_a_langchain_action_still_gets_what_the_framework_injects(receiver):
+    from langchain.agents import create_agent
+    from langchain.tools import ToolRuntime
+    from langchain_core.runnables import RunnableConfig
+    from support.frameworks.langchain import Earmark, Model
+
+    @earmark.action(cost="{amount} USD", ignore=["runtime", "config"])
+    def refund(order_id: str, amount: int, runtime: ToolRuntime, config: RunnableConfig) -> str:
+        """Refund an order."""
+        return f"{runtime.tool_call_id} for {config['configurable']['shop']}"
+
+    agent = create_agent(
+        Model(script=(script := Script([call("c1", "A", 5)]))), [refund], middleware=[Earmark()]
+    )
+    agent.invoke({"messages": [PROMPT]}, {"configurable": {"shop": "north"}})
+    assert script.heard == {"c1": "c1 for north"}
+
+
+@pytest.mark.parametrize("how", ["handoff", "as_tool"])
+def test_an_openai_job_waits_for_a_second_agents_call(ledger, receiver, approve, tmp_path, how):
+    inner = Script([call("c2", "A", "60")])
+    refund = refund_action(receiver, "plain")
+    first = ("transfer_to_clerk", {}) if how == "handoff" else ("clerk", {"input": "Refund it."})
+    outer = Script([("c1", *first)])
+
+    @earmark.handler("help")
+    async def help(job):
+        made = driver("openai_agents", outer, refund, tmp_path)
+        clerk = driver("openai_agents", inner, refund, tmp_path).agent.clone(name="clerk")
+        tools, handoffs = ([], [clerk]) if how == "handoff" else ([clerk.as_tool("clerk", "")], [])
+        await made.run_job(job, made.agent.clone(tools=tools, handoffs=handoffs), PROMPT)
+
+    job_id = ledger.deliver("desk", earmark.Event(id="E1", workflow="help")).job_id
+    earmark.Worker(ledger, [help]).drain()
+    assert (ledger.job(job_id).state, receiver.calls) == ("waiting", 0)
+    approve()
+    earmark.Worker(ledger, [help]).drain()
+    assert (ledger.job(job_id).state, receiver.calls, inner.asked) == ("succeeded", 1, 2)
 
 
 class Line(BaseModel):

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import base64
+import functools
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
-from earmark.values.errors import InvalidInput, missing_extra
+from earmark.values.errors import EarmarkError, InvalidInput, missing_extra
 
 try:
     from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
     from langchain_core.messages import ToolMessage
     from langchain_core.runnables import RunnableConfig
     from langchain_core.runnables.config import merge_configs
+    from langchain_core.tools import StructuredTool
     from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.errors import GraphBubbleUp
     from langgraph.pregel import Pregel
     from langgraph.types import Command, interrupt
 except ImportError as error:
@@ -41,16 +45,70 @@ class Earmark(AgentMiddleware[Any, Any]):
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]
     ) -> _Result:
+        def run() -> _Result:
+            with _carried(request) as carrying:
+                return handler(carrying)
+
         id, runtime = request.tool_call["id"], request.runtime
-        result = _adapter.attempt_plain(id, lambda: handler(request), self._task, runtime)
-        return _answer(request, result)
+        return _answer(request, _adapter.attempt_plain(id, run, self._task, runtime))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_Result]]
     ) -> _Result:
+        async def run() -> _Result:
+            with _carried(request) as carrying:
+                return await handler(carrying)
+
         id, runtime = request.tool_call["id"], request.runtime
-        result = await _adapter.attempt(id, lambda: handler(request), self._task, runtime)
-        return _answer(request, result)
+        return _answer(request, await _adapter.attempt(id, run, self._task, runtime))
+
+
+class _Refusal(GraphBubbleUp):
+    """An Earmark error on its way from the tool to the adapter."""
+
+
+@contextmanager
+def _carried(request: ToolCallRequest) -> Iterator[ToolCallRequest]:
+    """Get a refusal past `handle_tool_errors` and later middleware, which would retry or hide it.
+
+    `GraphBubbleUp` is the one exception that they all let through.
+    """
+    if isinstance(tool := request.tool, StructuredTool):
+        update = {"func": _plain(tool.func), "coroutine": _async(tool.coroutine)}
+        request = request.override(tool=tool.model_copy(update=update))
+    try:
+        yield request
+    except _Refusal as refusal:
+        error = refusal.args[0]
+        raise error from error.__cause__
+
+
+def _plain(function: Callable[..., Any] | None) -> Callable[..., Any] | None:
+    if function is None:
+        return None
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except EarmarkError as error:
+            raise _Refusal(error) from error
+
+    return call
+
+
+def _async(function: Callable[..., Awaitable[Any]] | None) -> Callable[..., Any] | None:
+    if function is None:
+        return None
+
+    @functools.wraps(function)
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return await function(*args, **kwargs)
+        except EarmarkError as error:
+            raise _Refusal(error) from error
+
+    return call
 
 
 def _answer(request: ToolCallRequest, result: _Result | _adapter.Tell | _adapter.Pause) -> _Result:

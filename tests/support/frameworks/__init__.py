@@ -2,7 +2,8 @@
 
 A driver has `agent`, `run_job`, and `start`, `resume` and `edit`, which use the framework's own API
 as an application would. `start` and `resume` return the paused run as text, or None at its end. `resume`
-tells the framework that every call is approved, whatever Earmark says.
+tells the framework that every call is approved, whatever Earmark says. `stream` is a streamed `start`,
+and returns how many calls are paused.
 
 `carrying(value)` gives the options of a run that carries the application's own value, and
 `carried(context)` reads it back.

@@ -6,6 +6,7 @@ from agent_framework import (
     BaseChatClient,
     ChatMiddlewareLayer,
     ChatResponse,
+    ChatResponseUpdate,
     Content,
     FunctionInvocationLayer,
     Message,
@@ -17,7 +18,14 @@ from support.frameworks import PROMPT, close_account
 
 
 class Client(FunctionInvocationLayer, ChatMiddlewareLayer, BaseChatClient):
-    async def _inner_get_response(self, *, messages, stream, options, **_):
+    def _inner_get_response(self, *, messages, stream, options, **_):
+        async def updates():
+            (message,) = (await self.answer(messages, options)).messages
+            yield ChatResponseUpdate(role="assistant", contents=message.contents)
+
+        return self._build_response_stream(updates()) if stream else self.answer(messages, options)
+
+    async def answer(self, messages, options):
         contents = [content for message in messages for content in message.contents]
         answers = [c for c in contents if c.type == "function_result"]
         # A real provider refuses a history in which calls and results do not pair off.
@@ -49,6 +57,10 @@ class Driver:
         answers = [Content.from_dict(r).to_function_approval_response(True) for r in state["asks"]]
         session = AgentSession.from_dict(state["session"])
         return await self._run(Message("user", answers), session, options)
+
+    async def stream(self):
+        updates = self.agent.run(PROMPT, session=self.agent.create_session(), stream=True)
+        return sum([len(update.user_input_requests) async for update in updates])
 
     async def edit(self, state, old, new):
         return state.replace(f'"{old}"', f'"{new}"')

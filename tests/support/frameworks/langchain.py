@@ -54,6 +54,11 @@ class Driver:
             Command(resume=dict.fromkeys(state["ids"], True)), state["at"], options
         )
 
+    async def stream(self):
+        async with self._graph() as graph:
+            updates = graph.astream({"messages": [PROMPT]}, {"configurable": {"thread_id": "1"}})
+            return sum([len(update.get("__interrupt__", ())) async for update in updates])
+
     async def edit(self, state, old, new):
         state = json.loads(state)
         async with self._graph() as graph:

@@ -39,6 +39,12 @@ class Driver:
             state.approve(item)
         return await self._run(state, options)
 
+    async def stream(self):
+        result = Runner.run_streamed(self.agent, PROMPT)
+        async for _ in result.stream_events():
+            pass
+        return len(result.interruptions)
+
     async def edit(self, state, old, new):
         # The SDK notices an edit by its own fingerprints, so those go too.
         state = json.loads(state)

@@ -9,7 +9,7 @@ from pydantic_ai.messages import (
     ToolCallPart,
     ToolReturnPart,
 )
-from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 
 from earmark.integrations.pydantic_ai import Earmark, run_job
 from support.frameworks import PROMPT, close_account
@@ -33,11 +33,21 @@ class Driver:
             parts = [ToolCallPart(name, args, id) for id, name, args in calls]
             return ModelResponse(parts or [TextPart("done")])
 
+        async def pieces(messages, info):
+            for n, part in enumerate((await model(messages, info)).parts):
+                yield {
+                    n: DeltaToolCall(
+                        part.tool_name, part.args_as_json_str(), tool_call_id=part.tool_call_id
+                    )
+                }
+
         tools = [
             Tool(action, timeout=timeout),
             *[Tool(close_account, requires_approval=True)] * own_approval,
         ]
-        self.agent = Agent(FunctionModel(model), tools=tools, capabilities=[Earmark(task)])
+        self.agent = Agent(
+            FunctionModel(model, stream_function=pieces), tools=tools, capabilities=[Earmark(task)]
+        )
 
     async def start(self, **options):
         return await self._run(user_prompt=PROMPT, **options)
@@ -51,6 +61,10 @@ class Driver:
             ),
             **options,
         )
+
+    async def stream(self):
+        async with self.agent.run_stream(PROMPT, output_type=[str, DeferredToolRequests]) as result:
+            return len((await result.get_output()).approvals)
 
     async def edit(self, state, old, new):
         return state.replace(f'"{old}"', f'"{new}"')
