@@ -210,6 +210,32 @@ def test_a_subject_narrows_a_stream_and_a_message_id_names_the_event(ledger, bro
 
 
 @sqlite_only
+def test_no_header_stops_the_reading(ledger, broker):
+    declare(ledger, broker)
+    # nats-py's own fetch takes a message with a Status header for a word from the server.
+    awkward = [{"Status": "paid"}, {"Status": "404"}, {"Status": "100"}]
+    if broker.settings["kind"] == "kafka":
+        awkward = [{b"\xff": b"1"}, {"trace": b"\xff"}, {"trace": None}]
+    for body, headers in zip(events([1, 2, 3]), awkward, strict=True):
+        broker.publish(body, headers=headers)
+    reader(ledger).drain()
+    assert (outcomes(ledger), broker.acknowledged()) == ({"admitted": 3}, 3)
+
+
+@sqlite_only
+@nats_only
+def test_a_consumer_that_is_deleted_is_made_again(ledger, broker):
+    declare(ledger, broker)
+    with running(reader(ledger)):
+        broker.publish(*events([1]))
+        until(lambda: broker.acknowledged() == 1)
+        broker.ask(lambda js: js.delete_consumer("STOCK", brokers.GROUP))
+        broker.publish(*events([2]))
+        until(lambda: broker.acknowledged() == 2)
+    assert outcomes(ledger) == {"admitted": 2}
+
+
+@sqlite_only
 @nats_only
 def test_a_consumer_that_could_lose_messages_is_refused(ledger, broker):
     declare(ledger, broker)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -17,6 +18,8 @@ from earmark.sources.broker import FETCH, TIMEOUT, WAIT, Reader, Record, group_o
 from earmark.values.errors import InvalidInput, Unavailable
 
 ACK_WAIT = 30
+MAX_PULL = 16 * 2**20
+_NOTHING_THERE = ("404", "408")
 
 
 @asynccontextmanager
@@ -25,8 +28,8 @@ async def reading(source: Source, credentials: dict[str, str]) -> AsyncIterator[
     try:
         with _explained(source):
             await _connect(client, source, credentials)
-            subscription = await _subscribe(client.jetstream(timeout=TIMEOUT), source)
-        yield _Reader(source, client, subscription)
+            await _ensure_consumer(client.jetstream(timeout=TIMEOUT), source)
+        yield _Reader(source, client)
     finally:
         if client.is_connected:
             with suppress(nats.errors.Error, OSError):
@@ -52,7 +55,7 @@ async def _connect(client: Client, source: Source, credentials: dict[str, str]) 
     )
 
 
-async def _subscribe(js: JetStreamContext, source: Source) -> JetStreamContext.PullSubscription:
+async def _ensure_consumer(js: JetStreamContext, source: Source) -> None:
     stream, durable = str(source.stream), group_of(source)
     wanted = api.ConsumerConfig(
         durable_name=durable,
@@ -72,7 +75,6 @@ async def _subscribe(js: JetStreamContext, source: Source) -> JetStreamContext.P
             "needs a pull consumer of its subject, with explicit acks and no limit on deliveries. "
             "Set another consumer_group."
         )
-    return await js.pull_subscribe_bind(durable=durable, stream=stream)
 
 
 @contextmanager
@@ -92,28 +94,42 @@ def _explained(source: Source) -> Iterator[None]:
 
 
 class _Reader:
-    def __init__(
-        self, source: Source, client: Client, subscription: JetStreamContext.PullSubscription
-    ) -> None:
-        self._source, self._client, self._subscription = source, client, subscription
+    def __init__(self, source: Source, client: Client) -> None:
+        self._source, self._client = source, client
+        self._stream, self._durable = str(source.stream), group_of(source)
         self._held: list[Msg] = []
-        self._quiet = 0
 
     async def fetch(self) -> list[Record]:
-        self._held = []
         with _explained(self._source):
-            with suppress(TimeoutError):
-                # A pull for many waits until it is full, so ask only for those known to be there.
-                self._held += await self._subscription.fetch(1, WAIT)
-                seen = self._held[0].metadata
-                more = FETCH if seen.num_delivered > 1 else seen.num_pending
-                if more:
-                    self._held += await self._subscription.fetch(min(more, FETCH - 1), WAIT / 4)
-            self._quiet = 0 if self._held else self._quiet + 1
-            if self._quiet % 10 == 9:
-                # Pulling from a consumer that was deleted looks just like a quiet stream.
-                await self._subscription.consumer_info()
+            # A pull for many waits until it is full, so wait for one, then take what is there.
+            self._held, status = await self._pull(batch=1, expires=int(WAIT * 1e9))
+            if self._held:
+                more, _ = await self._pull(batch=FETCH - 1, max_bytes=MAX_PULL, no_wait=True)
+                self._held += more
+            elif status.get("Status") not in _NOTHING_THERE:
+                raise nats.errors.Error(status.get("Description", "its consumer does not answer"))
         return [_record(message) for message in self._held]
+
+    async def _pull(self, **request: int) -> tuple[list[Msg], dict[str, str]]:
+        """Messages, and the status that cut them short, if any.
+
+        nats-py's own fetch takes any message with a Status header for the server's, and so never
+        gets past it. Only a stream's messages have a subject to acknowledge on.
+        """
+        inbox = await self._client.subscribe(self._client.new_inbox())
+        subject = f"{api.DEFAULT_PREFIX}.CONSUMER.MSG.NEXT.{self._stream}.{self._durable}"
+        await self._client.publish(subject, json.dumps(request).encode(), inbox.subject)
+        messages: list[Msg] = []
+        status: dict[str, str] = {}
+        with suppress(TimeoutError):
+            while len(messages) < request["batch"]:
+                message = await inbox.next_msg(WAIT + TIMEOUT)
+                if not message.reply:
+                    status = message.headers or {}
+                    break
+                messages.append(message)
+        await inbox.unsubscribe()
+        return messages, status
 
     async def acknowledge(self) -> None:
         with _explained(self._source):
@@ -121,7 +137,8 @@ class _Reader:
 
     async def caught_up(self) -> bool:
         with _explained(self._source):
-            info = await self._subscription.consumer_info()
+            js = self._client.jetstream(timeout=TIMEOUT)
+            info = await js.consumer_info(self._stream, self._durable)
         return not info.num_pending and not info.num_ack_pending
 
 
