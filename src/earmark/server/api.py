@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 from earmark.ledger import wire
 from earmark.ledger.tracing import span
 from earmark.server.callers import Callers, bearer
-from earmark.server.commands import COMMANDS
+from earmark.server.commands import COMMANDS, keeps_reply
 from earmark.server.limits import SMALL_BODY
 from earmark.server.metrics import Metrics
 from earmark.server.problems import Refusal
@@ -70,7 +70,7 @@ class Api:
         else:
             arguments = _arguments(command, body)
         key, content = None, b""
-        if sent_key and command.writes and not command.rechecks:
+        if sent_key and keeps_reply(command):
             key = _hashed(f"{caller.actor}\0{sent_key}".encode())
             content = _hashed(f"{name}\0{actor}\0{lease}\0".encode() + body)
         asking = Asking(caller, actor, arguments, key, content)

@@ -92,7 +92,6 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         policy.apply_policy,
         why.why,
         verify.verify,
-        retention.prune_batch,
     ),
     INTERNAL: (
         calls.begin_call,
@@ -106,6 +105,12 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         sources.source,
         routed.deliver_routed,
         export.export_page,
+        retention.prune_batch,
     ),
 }
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
+
+
+def keeps_reply(command: Command[..., Any]) -> bool:
+    """Whether its answer is stored under an Idempotency-Key. A reservation's id is such a key."""
+    return command.writes and not command.rechecks and command is not operations.reserve

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -11,11 +12,16 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaValue
 
 from earmark.ledger import wire
-from earmark.server.commands import GROUPS, INTERNAL
+from earmark.server.commands import GROUPS, INTERNAL, keeps_reply
 from earmark.store.command import Command
 from earmark.values.errors import BY_CODE, Code
 
 _TEXT = {"type": "string"}
+_ABOUT = (
+    "Each command is a POST of its arguments by name. An amount is text, such as `12.50 USD`, a "
+    "time is RFC 3339, and a duration is a number of seconds. Answers may gain fields."
+)
+_WORDS = {r"\bNone\b": "null", "`after=`": "`after`", "/Route-(In|Out)put$": "/Route"}
 _HEADERS = {
     wire.KEY: "Random text. A repeat with the same key gets the first answer, and changes nothing.",
     wire.ACTOR: "Act as this actor, percent-encoded. Only an admin's token may name another.",
@@ -71,6 +77,36 @@ class _Schemas(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(re.sub(r"^Page\[(\w+)\]$", r"\1Page", name))
+
+
+def _tidy(shared: dict[str, Any]) -> None:
+    """Turn what pydantic says of Python's records into what is true of their JSON."""
+    del shared["Route-Output"], shared["Applied"]["properties"]["result_gone"]
+    shared["Route"] = shared.pop("Route-Input")
+    for name, schema in shared.items():
+        if "properties" not in schema:
+            continue
+        schema["title"] = name
+        if name in ("Applied", "NoEffect"):
+            # It has a default in Python, but in JSON nothing else tells the two apart.
+            schema.setdefault("required", []).append("kind")
+        elif name not in ("Event", "Route"):
+            # The others are only ever answers, which spell out every field.
+            schema["required"] = list(schema["properties"])
+
+
+def _in_json(part: Any) -> Any:
+    if isinstance(part, dict):
+        return {key: _in_json(inner) for key, inner in part.items()}
+    if isinstance(part, list):
+        return [_in_json(inner) for inner in part]
+    if isinstance(part, str):
+        for python, json in _WORDS.items():
+            part = re.sub(python, json, part)
+    return part
+
 
 @cache
 def document() -> dict[str, Any]:
@@ -85,9 +121,10 @@ def document() -> dict[str, Any]:
         wanted, ref_template="#/components/schemas/{model}", schema_generator=_Schemas
     )
     schemas = {key: schema for (key, _), schema in found.items()}
-    for evidence in ("Applied", "NoEffect"):
-        # It has a default in Python, but in JSON nothing else tells the two apart.
-        shared["$defs"][evidence].setdefault("required", []).append("kind")
+    records = shared["$defs"]
+    # Left among the records, the arguments of `quote` and a `Quote` would be one generated class.
+    takes = {name: records.pop(name) for name in (c.name for c in commands)}
+    _tidy(records)
     # Errors may give one name different types, so a fact is also allowed to be null.
     known = {name: {"anyOf": [schemas["fact", name], {"type": "null"}]} for name in facts}
     members = {
@@ -99,19 +136,24 @@ def document() -> dict[str, Any]:
         "facts": {"type": "object", "properties": known},
     }
     problem = {"type": "object", "properties": members, "required": list(members)}
-    return {
+    whole = {
         "openapi": "3.1.0",
-        "info": {"title": "Earmark", "version": version("earmark")},
+        "info": {"title": "Earmark", "version": version("earmark"), "description": _ABOUT},
         "security": [{"token": []}],
         "paths": {
             f"/v1/{c.name}": {
-                "post": _post(c, tag, schemas["takes", c.name], schemas["gives", c.name])
+                "post": _post(
+                    c,
+                    tag,
+                    takes[c.name] | {"title": f"{c.name} arguments"},
+                    schemas["gives", c.name],
+                )
             }
             for c, tag in commands.items()
         }
         | _OTHERS,
         "components": {
-            "schemas": {**shared["$defs"], "Problem": problem},
+            "schemas": {**records, "Problem": problem},
             "parameters": {
                 name: {"name": name.title(), "in": "header", "description": text, "schema": _TEXT}
                 for name, text in _HEADERS.items()
@@ -119,11 +161,12 @@ def document() -> dict[str, Any]:
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
+    return dict(_in_json(whole))
 
 
 def _post(command: Command[..., Any], tag: str, takes: Any, gives: Any) -> dict[str, Any]:
-    summary, _, rest = (inspect.getdoc(command.function) or command.name).partition("\n\n")
-    headers = _HEADERS if command.writes else [wire.ACTOR]
+    summary, _, rest = (inspect.getdoc(command.function) or "").partition("\n\n")
+    headers = [wire.ACTOR, *[wire.LEASE] * command.writes, *[wire.KEY] * keeps_reply(command)]
     return {
         "operationId": command.name,
         "tags": [tag],
