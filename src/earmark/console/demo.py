@@ -95,7 +95,7 @@ class _Supplier:
 
 
 def _policy(ledger: Ledger) -> None:
-    ledger.set_budget("acme", limits="40000 USD/month", approvers=["dana", "luis"])
+    ledger.set_budget("acme", limits="12000 USD/month", approvers=["dana", "luis"])
     ledger.set_budget(
         "acme/support", limits="500 USD/day", approve_above="50 USD", spenders="refund-agent"
     )
@@ -187,6 +187,9 @@ def _morning(ledger: Ledger, clock: _Past) -> None:
     reserve(41, "freight-313", "130 USD", carrier="Bay Cargo", pallets=2)
     ticket(26, 4812, "129.00", "The teapot arrived cracked")
     low_stock(14, "stock-902", "BOWL-7", 14)
+    clock.ago(minutes=13)
+    request = ledger.inbox()[-1]
+    ledger.acting_as("luis").approve(request.id, request.quote.digest)
     low_stock(12, "stock-903", "BOWL-7", 14)
     ticket(5, 4815, "31.20", "Wrong size")
 

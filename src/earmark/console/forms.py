@@ -12,7 +12,7 @@ from earmark.spending import approvals, budgets, operations, rules, settlement
 from earmark.spending.access import budgets_on, load_quote, lock_operation, lock_path
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Approval, ApprovalState, Operation, Quote
+from earmark.spending.records import Approval, ApprovalState, Operation, OperationState, Quote
 from earmark.store.command import command
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount
@@ -75,7 +75,9 @@ def resolve(tx: Tx, id: Id, seen: Id, happened: bool, cost: Text | None, note: T
         )
     if not happened:
         return settlement.resolve(tx, id, NoEffect(note), note=note)
-    amount: Amount | str | None = cost
+    # With no cost given, the form's placeholder stands: what is committed, or else what is held.
+    spent = operation.state is OperationState.SUCCEEDED
+    amount: Amount | str | None = cost or (operation.committed if spent else None)
     if cost and not any(character.isalpha() for character in cost):
         amount = Amount(cost, operation.amount.unit)
     return settlement.resolve(tx, id, Applied(amount=amount), note=note)

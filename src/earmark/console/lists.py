@@ -55,6 +55,7 @@ class JobRow:
     state: str
     workflow: str
     budget: str
+    event_id: str
     resource: str | None
     created_at: datetime
     attempts: int

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from earmark.ledger.session import Session
 from earmark.store.command import Backend, Command
 from earmark.values.errors import Code, EarmarkError
 
+log = logging.getLogger("earmark")
 Handler = Callable[[Visit], Awaitable[Response]]
 
 PAGES: dict[str, Command[..., dict[str, Any]]] = {
@@ -39,6 +41,10 @@ _TROUBLE = {
     Code.CORRUPT: (500, "The ledger is damaged"),
     Code.UNAVAILABLE: (503, "The ledger is not answering"),
 }
+_FAILED = (
+    "The server's log says why. If you sent a form, open its record again to see whether your "
+    "answer was recorded."
+)
 
 
 def router(
@@ -61,7 +67,12 @@ def router(
                 return await handler(visit)
             except EarmarkError as error:
                 status, title = _trouble(error)
-                return await visit.page("trouble", status, title=title, message=str(error))
+                message = str(error)
+                if status >= 500:
+                    # Where the database is, and what it said, are for the operator alone.
+                    log.error("The console could not answer: %s", error)
+                    message = _FAILED
+                return await visit.page("trouble", status, title=title, message=message)
 
         routes.add_api_route(f"/{name}", endpoint, methods=[method], name=f"console_{name}")
 
@@ -88,7 +99,8 @@ def router(
         if not token or not actor_of_token or not await actor_of_token(token):
             problem = "That token is unknown, expired or revoked. Ask an admin for a new one."
             return await sign_in_page(visit, 401, problem)
-        response = visit.go(visit.form.get("back", ""))
+        back = visit.form.get("back", "")
+        response = visit.go(back if back.partition("?")[0] in PAGES else "")
         visit.remember(response, TOKEN, token)
         return response
 
@@ -120,9 +132,10 @@ def router(
             try:
                 notice = await form.submit(session(visit), forms.Fields(visit.form))
             except EarmarkError as refusal:
+                if (status := _trouble(refusal)[0]) >= 500:
+                    raise
                 # Show the record as it now stands, with the reason and all that was typed.
                 context = await load(visit, form.page, visit.form)
-                status, _ = _trouble(refusal)
                 return await visit.page(form.page, status, problem=str(refusal), **context)
             names = PAGES[form.page].parameters
             record = link(form.page, **{name: visit.form.get(name) for name in names})
