@@ -1,7 +1,8 @@
 """The whole story: a webhook starts a support agent, which refunds through Stripe.
 
-The refund waits for approval, Stripe's reply is lost, and a lookup settles it. Stripe is a local
-stand-in, and the model is scripted. For a real model, set MODEL=openai:gpt-6.1-sol.
+The refund waits for approval, Stripe's reply is lost, and a lookup settles it. It needs the extras
+pydantic-ai, server and stripe. Stripe is a stand-in, and the model is scripted. For a real model,
+add the extra openai and set MODEL=openai:gpt-6.1-sol.
 """
 
 import asyncio

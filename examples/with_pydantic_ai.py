@@ -1,6 +1,6 @@
 """A Pydantic AI agent pauses for approval, and refunds once.
 
-The model is scripted. For a real one, set MODEL=openai:gpt-6.1-sol.
+The model is scripted. For a real one, install openai and set MODEL=openai:gpt-6.1-sol.
 """
 
 import os

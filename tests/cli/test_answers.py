@@ -126,7 +126,7 @@ def test_a_dispute_offers_the_amount_that_the_receiver_reported(cli, ledger, ear
 def test_a_contradiction_is_closed_by_agreeing(cli, ledger, earlier, receiver):
     receiver.lose_reply()
     spent(earlier, receiver, "op", "70 USD")
-    assert cli("resolve", "op", "--no-effect").code == 0
+    assert cli("resolve", "op", "--no-effect").lines[0].startswith("op is released, and the money")
     ledger.reconcile("op", receiver)
     lines = cli("inbox").lines
     assert (lines[0], "Now succeeded, with 70 USD committed" in lines) == ("Contradiction op", True)

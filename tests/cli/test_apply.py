@@ -104,7 +104,7 @@ def test_a_mistake_in_the_last_table_undoes_the_first(apply, ledger):
     before = head(ledger)
     ran = apply(POLICY.replace("500", "900") + 'budget = "nowhere"')
     assert (ran.code, ran.out) == (2, "")
-    assert "[notifications.team] There is no budget nowhere" in ran.err
+    assert "[notifications.team] There is no budget 'nowhere'" in ran.err
     assert (figures(ledger, "support")[-1], ledger.workflows(), head(ledger)) == (500, [], before)
 
 
@@ -211,7 +211,13 @@ MISTAKES = {
     "fence": ("```toml\n[budgets.b]\n```", "Markdown fence"),
     "unquoted path": ("[budgets.a/b]", "Put a name with a slash in quotes"),
     "dotted path": ("[budgets.a.b]\nquorum = 1", 'Write [budgets."a/b"]'),
-    "no parent": ('[budgets."a/b"]', "There is no budget a"),
+    "no parent": ('[budgets."a/b"]', "in the file or in the ledger. Add [budgets.a]."),
+    "budget in other case": (
+        '[budgets.sales]\n[workflows.w]\nactor = "a"\nbudget = "SALES"',
+        "There is no budget 'SALES' in the file or in the ledger. Did you mean 'sales'?",
+    ),
+    "no workflow": ('[schedules.s]\ncron = "@daily"\nworkflow = "w"', "Add [workflows.w]."),
+    "gateway with no name": ('[mcp]\nactor = "a"', "Write [mcp.NAME]."),
     "no name": ('[budgets]\nlimits = "5 USD"', "Write [budgets.NAME]"),
     "array of tables": ("[[budgets]]", "Write [budgets.NAME]"),
     "table twice": ("[budgets.b]\n[budgets.b]", "line 2"),

@@ -33,7 +33,12 @@ def test_budgets_shows_each_limit_to_those_who_may_read_it(cli, ledger, earlier,
     assert [b["path"] for b in cli("budgets", "--json").json] == ["other", "task", "task/open"]
     assert "Approvers dana, eli" in cli("budgets", "task").lines
     assert cli("budgets", "task", "--as", "stranger")[:2] == (1, "")
-    assert "(not_found)" in cli("budgets", "tsak").err
+    for command in ("budgets", "operations", "freeze", "unfreeze"):
+        assert (
+            "(not_found): There is no budget 'tsak'. Did you mean 'task'?"
+            in cli(command, "tsak").err
+        )
+    assert "'task'" not in cli("budgets", "tsak", "--as", "stranger").err
 
 
 @everywhere
@@ -48,6 +53,19 @@ def test_a_freeze_stops_spending_until_it_is_lifted(cli, ledger, earlier, receiv
     assert cli("unfreeze", "task").lines == ["task may spend again."]
     spent(earlier, receiver, "second", "5 USD")
     assert receiver.calls == 1
+
+
+def test_jobs_says_when_a_freeze_keeps_them_from_starting(cli, ledger, job):
+    ledger.set_budget("other")
+    ledger.freeze("other", reason="unrelated")
+    assert cli("jobs").err == ""
+    ledger.freeze("task", reason="an audit")
+    assert cli("jobs").err == "task is frozen, so its pending jobs do not start: an audit\n"
+
+
+def test_an_empty_inbox_says_when_the_name_has_no_role(cli, earlier):
+    assert "Dana has no role on any budget" in cli("inbox", "--as", "Dana").err
+    assert cli("inbox", "--as", "dana").err == ""
 
 
 @everywhere

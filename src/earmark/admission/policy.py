@@ -5,8 +5,9 @@ A table's keys are the parameters of its `set_*` command, so this file repeats n
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
 from enum import StrEnum
 from functools import cached_property
 from itertools import islice
@@ -33,7 +34,7 @@ from earmark.store.table import Table
 from earmark.store.tx import NeedsLocks, Tx
 from earmark.values.amount import unit_name
 from earmark.values.data import plain
-from earmark.values.errors import InvalidInput, NotFound, escaped
+from earmark.values.errors import InvalidInput, NotFound, escaped, shown
 from earmark.values.names import ADMIN, KEEP
 from earmark.values.validation import unknown_key
 
@@ -222,18 +223,37 @@ def _apply_all(tx: Tx, steps: list[_Step]) -> list[Change]:
             locks |= needs.plan.locks
             if not locks:
                 raise
-        except (InvalidInput, NotFound) as error:
+        except InvalidInput as error:
+            problems.append(f"{heading(step.kind, step.name)} {error}")
+        except NotFound as error:
             # What is missing may be a table that has just been reported.
-            if isinstance(error, InvalidInput) or not problems:
-                problems.append(f"{heading(step.kind, step.name)} {error}")
+            if not problems:
+                problems.append(f"{heading(step.kind, step.name)} {_missing(step, steps) or error}")
     if locks:
         tx.lock(*locks)
     _refuse_any(problems)
     return changes
 
 
+def _missing(step: _Step, steps: list[_Step]) -> str | None:
+    """A table refers to one other: its workflow, its budget, or a budget's parent."""
+    noun = "workflow" if step.kind == "schedules" else "budget"
+    name = step.name.rpartition("/")[0] if step.kind == "budgets" else step.arguments.get(noun)
+    if not isinstance(name, str):
+        return None
+    known = [other.name for other in steps if other.kind == f"{noun}s" and other is not step]
+    hint = did_you_mean(name, known) or f"Add {heading(f'{noun}s', name)}."
+    return f"There is no {noun} {shown(name)} in the file or in the ledger. {hint}"
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str | None:
+    by_lower = {one.lower(): one for one in known}
+    nearest = get_close_matches(name[:100].lower(), by_lower, n=1, cutoff=0.7)
+    return f"Did you mean '{by_lower[nearest[0]]}'?" if nearest else None
+
+
 def _apply(tx: Tx, step: _Step) -> Change:
-    sort, arguments, notes = KINDS[step.kind], step.arguments, []
+    sort, arguments, notes = KINDS[step.kind], step.arguments, list[str]()
     old = tx.get(sort.table, step.name)
     if step.kind == "rates":
         for to in [*(old.rates.keys() - arguments.keys() if old else ()), *arguments]:

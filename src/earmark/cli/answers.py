@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 
 from earmark.cli.budgets import Reason
-from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, facts, opened, say
+from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, facts, opened, say, warn
 from earmark.cli.lists import PAGE, Most
 from earmark.cli.review import request_facts, summary_facts
 from earmark.spending.approvals import NO_REASON, check_not_refused
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import ApprovalState, OperationState
 from earmark.values.errors import Conflict, InvalidInput, NotFound, escaped
+from earmark.values.names import ADMIN
 
 QuoteId = Annotated[str, typer.Argument(metavar="QUOTE", help="The quote's id, from the inbox.")]
 OperationId = Annotated[str, typer.Argument(metavar="OPERATION", help="The operation's id.")]
@@ -26,6 +27,8 @@ def inbox(limit: Most = PAGE, db: Db = DEFAULT_DB, as_json: Json = False, actor:
     """
     with opened(db, actor) as ledger:
         items = ledger.inbox(limit=limit)
+        if not items and actor not in (None, ADMIN) and not ledger.budgets():
+            warn(f"{actor} has no role on any budget. Check the name and its letter case.")
     if as_json:
         emit(items)
         return
@@ -72,6 +75,8 @@ def approve(
             say(f"It was already approved, and used by {approval.operation_id}. Nothing changed.")
         elif approval.state is ApprovalState.GRANTED:
             say(f"Approved: {quote.action} for {quote.amount} may go ahead.", "green")
+            if quote.job_id is not None:
+                say("A running `earmark worker` resumes its job.", err=True)
         else:
             missing = ledger.review(quote.id).votes_missing
             say(f"Your vote is recorded. It is still pending, and needs {missing} more.", "yellow")
@@ -154,5 +159,7 @@ def resolve(
         emit(operation)
     elif operation.state is OperationState.SUCCEEDED:
         say(f"{id} has succeeded, with {operation.committed} committed.")
+    elif operation.state is OperationState.RELEASED:
+        say(f"{id} is released, and the money that it held is available again.")
     else:
         say(f"{id} is {operation.state}, and holds {operation.held}.")

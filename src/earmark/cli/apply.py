@@ -46,8 +46,8 @@ def apply(
     alone. The ledger is created if there is none.
     """
     policy = read_policy(file)
-    # The gateway reads its own table when it starts.
-    policy.pop("mcp", None)
+    # A gateway reads its own table when it starts, so those are only checked.
+    servers = _gateways(file, policy.pop("mcp")) if "mcp" in policy else []
     if has_ledger(db):
         changes = _apply(file, policy, db, actor, dry_run)
     else:
@@ -65,8 +65,10 @@ def apply(
         _show(change)
     counts = Counter(change.effect for change in changes)
     summary = ", ".join(f"{counts[effect]} {effect}" for effect in Effect if counts[effect])
+    for name in servers:
+        say(f"  {heading('mcp', name)} is in order. `earmark mcp` reads it when it starts.")
     if not changes:
-        say(f"{file} declares nothing, so nothing was changed.")
+        say(f"{file} declares nothing for the ledger, so nothing was changed.")
     elif dry_run:
         say(f"A dry run, so nothing was changed. It would leave {summary}.", bold=True)
     else:
@@ -80,8 +82,21 @@ def _apply(
         try:
             return run(ledger, apply_policy, policy, dry_run=dry_run)
         except InvalidInput as error:
-            lines = str(error).removeprefix("apply_policy: policy: ").split("\n")
-            raise InvalidInput("\n  ".join([f"Nothing in {file} was applied.", *lines])) from None
+            raise _refusal(file, error) from None
+
+
+def _gateways(file: Path, tables: object) -> list[str]:
+    from earmark.integrations._mcp_policy import gateways
+
+    try:
+        return list(gateways(tables))
+    except InvalidInput as error:
+        raise _refusal(file, error) from None
+
+
+def _refusal(file: Path, error: InvalidInput) -> InvalidInput:
+    lines = str(error).removeprefix("apply_policy: policy: ").split("\n")
+    return InvalidInput("\n  ".join([f"Nothing in {file} was applied.", *lines]))
 
 
 def _show(change: Change) -> None:

@@ -14,6 +14,7 @@ from earmark.cli.common import (
     cell,
     emit,
     facts,
+    naming_budget,
     opened,
     public,
     say,
@@ -39,7 +40,7 @@ def budgets(
     actor: As = None,
 ) -> None:
     """Show each limit, with what is committed, held and available in its current window."""
-    with opened(db, actor) as ledger:
+    with opened(db, actor) as ledger, naming_budget(ledger, path):
         found = ledger.budgets(path)
         # A task is not among the declared budgets.
         if path is not None and all(budget.path != path for budget in found):
@@ -113,7 +114,7 @@ def freeze(
 
     Calls already in flight go on, and their evidence is still recorded.
     """
-    with opened(db, actor) as ledger:
+    with opened(db, actor) as ledger, naming_budget(ledger, path):
         budget = ledger.freeze(path, reason=reason)
     if as_json:
         emit(budget)
@@ -126,7 +127,7 @@ def unfreeze(
     path: BudgetPath, db: Db = DEFAULT_DB, as_json: Json = False, actor: As = None
 ) -> None:
     """Lift a budget's own freeze."""
-    with opened(db, actor) as ledger:
+    with opened(db, actor) as ledger, naming_budget(ledger, path):
         budget = ledger.unfreeze(path)
         above = [step for step in lineage(path)[:-1] if ledger.budget(step).frozen is not None]
     if as_json:

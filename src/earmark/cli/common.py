@@ -16,13 +16,14 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 import typer
 from rich.cells import cell_len, chop_cells
 
+from earmark.admission.policy import did_you_mean
 from earmark.ledger.connect import DEFAULT, _driver, _scheme, connect, open_store
 from earmark.ledger.front import Ledger
 from earmark.ledger.session import complete
 from earmark.store.command import Command
 from earmark.store.engine import Store
 from earmark.values.data import MAX_DEPTH, dumps, plain
-from earmark.values.errors import InvalidInput, NotFound, escaped
+from earmark.values.errors import InvalidInput, NotFound, escaped, shown
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -96,6 +97,20 @@ def opened_store(db: str, *, create: bool = False) -> Iterator[Store]:
         require_ledger(db)
     with closing(open_store(db)) as store:
         yield store
+
+
+@contextmanager
+def naming_budget(ledger: Ledger, path: str | None) -> Iterator[None]:
+    """If the budget that a person typed is not there, offer the nearest that they may read."""
+    try:
+        yield
+    except NotFound:
+        if path is None:
+            raise
+        hint = did_you_mean(path, (budget.path for budget in ledger.budgets()))
+        raise NotFound(
+            f"There is no budget {shown(path)}. {hint or '`earmark budgets` lists them.'}"
+        ) from None
 
 
 def run(ledger: Ledger, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:

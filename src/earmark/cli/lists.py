@@ -8,9 +8,21 @@ from typing import Annotated, TypeVar
 import typer
 
 from earmark.admission.records import JobState, Outcome
-from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, opened, say, table
+from earmark.cli.common import (
+    DEFAULT_DB,
+    As,
+    Db,
+    Json,
+    emit,
+    naming_budget,
+    opened,
+    say,
+    table,
+    warn,
+)
 from earmark.spending.records import Operation, OperationState
 from earmark.store.paging import Page
+from earmark.values.names import lineage
 
 R = TypeVar("R")
 PAGE = 50
@@ -35,7 +47,7 @@ def operations(
     actor: As = None,
 ) -> None:
     """List operations, newest first. The amount is what each has committed or holds."""
-    with opened(db, actor) as ledger:
+    with opened(db, actor) as ledger, naming_budget(ledger, budget):
         page = ledger.operations(budget, state=state, action=action, after=after, limit=limit)
     _show(
         page,
@@ -108,6 +120,8 @@ def jobs(
     """List jobs, newest first."""
     with opened(db, actor) as ledger:
         page = ledger.jobs(workflow, state=state, after=after, limit=limit)
+        due = {step for j in page if j.state is JobState.PENDING for step in lineage(j.budget)}
+        budgets = ledger.budgets() if due and not as_json else []
     _show(
         page,
         as_json,
@@ -123,6 +137,9 @@ def jobs(
             j.reason,
         ],
     )
+    for budget in budgets:
+        if budget.frozen is not None and budget.path in due:
+            warn(f"{budget.path} is frozen, so its pending jobs do not start: {budget.frozen}")
 
 
 def at_version(resource: str | None, version: int | str | None) -> str | None:
