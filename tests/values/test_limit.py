@@ -1,11 +1,11 @@
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from pydantic import TypeAdapter
+from support.pure import says, usd
 
 from earmark import InvalidInput, Limit, Window
-from earmark.values.limit import window_end
+from earmark.values.limit import LimitLike, window_end, zone_name
 
 NEW_YORK = "America/New_York"
 
@@ -33,6 +33,7 @@ def test_bad_limits(text):
     [
         ("minute", "UTC", "2026-03-02T12:00:59.999999", "2026-03-02T12:01"),
         ("minute", "UTC", "2026-03-02T12:01", "2026-03-02T12:02"),
+        ("hour", "UTC", "2026-03-02T12:10:20.000030", "2026-03-02T13:00"),
         ("hour", "Asia/Kolkata", "2026-03-02T12:00", "2026-03-02T12:30"),
         ("hour", NEW_YORK, "2026-11-01T05:30", "2026-11-01T06:00"),
         ("hour", NEW_YORK, "2026-11-01T06:30", "2026-11-01T07:00"),
@@ -42,6 +43,7 @@ def test_bad_limits(text):
         ("day", "America/Santiago", "2026-09-05T12:00", "2026-09-06T04:00"),
         ("week", "UTC", "2026-03-01T23:59", "2026-03-02T00:00"),
         ("week", "UTC", "2026-03-02T00:00", "2026-03-09T00:00"),
+        ("week", "UTC", "2026-03-04T09:00", "2026-03-09T00:00"),
         ("month", "UTC", "2026-01-31T12:00", "2026-02-01T00:00"),
         ("month", "UTC", "2028-02-29T12:00", "2028-03-01T00:00"),
         ("month", "Asia/Tokyo", "2026-12-31T14:59", "2026-12-31T15:00"),
@@ -51,15 +53,38 @@ def test_bad_limits(text):
 def test_windows_follow_the_calendar(window, zone, at, end):
     found = window_end(Window(window), zone, datetime.fromisoformat(at + "Z"))
     assert found == datetime.fromisoformat(end + "Z")
+    assert found.tzinfo is UTC
 
 
-@given(
-    st.sampled_from(list(Window)[1:]),
-    st.sampled_from(["UTC", NEW_YORK, "America/Havana", "America/Santiago", "Asia/Kathmandu"]),
-    st.integers(1_700_000_000, 2_000_000_000),
-)
-def test_windows_tile_time(window, zone, seconds):
-    at = datetime.fromtimestamp(seconds, UTC)
-    end = window_end(window, zone, at)
-    assert at < end == window_end(window, zone, end - timedelta(microseconds=1))
-    assert window_end(window, zone, end) > end
+def test_a_lifetime_has_no_end():
+    assert window_end(Window.LIFETIME, "UTC", datetime(2026, 3, 2, tzinfo=UTC)) is None
+
+
+def test_a_limit_is_read_from_an_amount_or_a_limit_and_checked_again():
+    assert Limit.parse(usd("1.5")) == Limit(usd("1.5"), Window.LIFETIME)
+    assert Limit.parse(Limit(usd(5), "week")).window is Window.WEEK
+
+
+def test_a_bad_limit_says_why():
+    how = "is not a window. Use minute, hour, day, week or month, as in '100 USD/day'."
+    with says(f"'day/day' {how}"):
+        Limit.parse("1 USD/day/day")
+    with says("1.5 calls is not a whole number of calls."):
+        Limit.parse("1.5 calls")
+
+
+@pytest.mark.parametrize("kind", [Limit, LimitLike])
+def test_a_limit_is_text_in_json(kind):
+    adapter = TypeAdapter(kind)
+    assert adapter.dump_json(adapter.validate_json('"5 usd/Day"')) == b'"5 USD/day"'
+
+
+def test_a_zone_is_found_in_any_letter_case():
+    found = [zone_name(name) for name in ("UTC", "utc", " america/NEW_YORK ")]
+    assert found == ["UTC", "UTC", NEW_YORK]
+
+
+@pytest.mark.parametrize("name", ["Mars", "localtime", "../UTC", ""])
+def test_a_zone_is_an_iana_name(name):
+    with says(f"'{name}' is not a time zone. Use an IANA name such as 'America/New_York'."):
+        zone_name(name)

@@ -68,7 +68,7 @@ class Signature:
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
-            raise InvalidInput(f"{self._name}: {error}.") from None
+            raise InvalidInput(f"{self._name}: {str(error)[:200]}.") from None
         bound.apply_defaults()
         for name, adapter in self._adapters.items():
             value = bound.arguments[name]

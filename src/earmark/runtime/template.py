@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from string import Formatter
 from typing import Any
@@ -28,7 +29,7 @@ class Template:
         self._parts: list[tuple[str, str | None]] = []
         self._takes: list[str] | None
         if callable(source):
-            parameters = inspect.signature(source).parameters.values()
+            parameters = self._parameters(source)
             takes_all = any(p.kind is p.VAR_KEYWORD for p in parameters)
             used = [
                 p.name
@@ -49,6 +50,15 @@ class Template:
     @property
     def is_constant(self) -> bool:
         return self._function is None and all(field is None for _, field in self._parts)
+
+    def _parameters(self, function: Callable[..., Any]) -> Collection[inspect.Parameter]:
+        with suppress(ValueError):  # A built-in such as `str` has no signature.
+            parameters = inspect.signature(function).parameters.values()
+            if all(p.kind is not p.POSITIONAL_ONLY for p in parameters):
+                return parameters
+        raise InvalidInput(
+            f"{self._what} must take its arguments by name, as `lambda order_id: ...` does."
+        )
 
     def _parse(self, source: object) -> list[tuple[str, str | None]]:
         if not isinstance(source, str):
@@ -79,7 +89,8 @@ class Template:
     def _called(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
         names = arguments if self._takes is None else self._takes
         value = function(**{name: arguments.get(name) for name in names})
-        if value is None or (isinstance(value, tuple) and any(part is None for part in value)):
+        parts = value if isinstance(value, tuple) else (value,)
+        if not parts or any(part is None for part in parts):
             raise InvalidInput(f"{self._what} gave None. It must give a value for every call.")
         return value
 
@@ -94,6 +105,11 @@ class Template:
 
     def _written(self, value: Any) -> str:
         data = plain(value, MAX_ARGUMENTS, self._what)
+        if type(data) in (dict, list):
+            raise InvalidInput(
+                f"{self._what} cannot write a {type(value).__name__} as text. Name one part of it, "
+                "as in '{order[id]}' or '{order.id}'."
+            )
         return number_text(data) if type(data) in (int, float, Decimal) else str(data)
 
     def key(self, arguments: Mapping[str, Any]) -> str:

@@ -14,10 +14,12 @@ from earmark.values.errors import InvalidInput, shown
 
 ONE = 10**6
 MAX_MICROS = 10**12 * ONE
+MAX_NUMBER = 64
+"""Characters in a number that is written as text."""
 CALLS = "calls"
 
 _UNIT = r"[A-Za-z][A-Za-z0-9_-]{0,15}"
-_NUMBER = r"[-+]?[0-9.,]{1,64}"
+_NUMBER = rf"[-+]?[0-9.,]{{1,{MAX_NUMBER}}}"
 _NUMBER_FIRST = re.compile(rf"({_NUMBER})(?:\s+|(?=[A-Za-z]{{3}}$))({_UNIT})")
 _UNIT_FIRST = re.compile(rf"({_UNIT})\s+({_NUMBER})")
 _DOTTED = re.compile(r"[0-9]+(\.[0-9]+)?|\.[0-9]+")
@@ -164,6 +166,10 @@ def exact_number(value: Decimal | int | float | str) -> Decimal:
 
 def _read_number(text: str) -> Decimal:
     sign, digits = (text[0], text[1:]) if text[:1] in ("-", "+") else ("", text)
+    if len(digits) > MAX_NUMBER:
+        raise InvalidInput(
+            f"{shown(text)} is too long for a number. The most is {MAX_NUMBER} characters."
+        )
     if _DOTTED.fullmatch(digits) or _GROUPED.fullmatch(digits):
         return Decimal(sign + digits.replace(",", ""))
     if not (comma := _COMMA.fullmatch(digits)):

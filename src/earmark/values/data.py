@@ -13,7 +13,8 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-from pydantic import AnyUrl, BaseModel
+import rfc8785
+from pydantic import AnyUrl, BaseModel, RootModel
 
 from earmark.values.amount import Amount
 from earmark.values.errors import InvalidInput, shown
@@ -25,53 +26,70 @@ MAX_ARGUMENTS = 1_000_000
 MAX_RESULT = 1_000_000
 MAX_PAYLOAD = 25 * 2**20
 _TOO_LONG = 10**MAX_DIGITS
+_LONGEST_NUMBER = 2 * MAX_DIGITS
 
 
 def plain(value: Any, limit: int, what: str = "The value", *, depth: int = MAX_DEPTH) -> Any:
-    """A copy made of dicts, lists, text, numbers, booleans and None, of about `limit` bytes or less.
+    """A copy made of dicts, lists, text, numbers, booleans and None.
 
-    The size is counted while copying, so a huge or self-repeating value is refused early.
+    `limit` is in bytes of compact JSON. They are counted while copying, so a huge or self-repeating
+    value is refused early.
     """
     room = limit
 
     def copy(item: Any, levels: int) -> Any:
         nonlocal room
         kind = type(item)
-        room -= len(item) + 2 if kind is str else 2
-        if room < 0:
-            raise InvalidInput(f"{what} is larger than {limit:,} bytes. Pass a reference instead.")
         if kind is str:
-            return item if item.isascii() else _encodable(item, what)
-        if item is None or kind is bool:
-            return item
-        if kind is int or kind is float or kind is Decimal:
-            room -= len(number_text(item))
-            return item
-        if kind is not dict and kind is not list:
+            if (size := len(item)) <= room:
+                size = len(_quoted(item) if item.isascii() else _encoded(_quoted(item), what))
+        elif kind is dict or kind is list:
+            size = 1 if item else 2
+        elif kind is int or kind is float or kind is Decimal:
+            size = len(number_text(item))
+        elif item is None or kind is bool:
+            size = 5 if item is False else 4
+        elif isinstance(item, set | frozenset):
+            return sorted(copy(list(item), levels), key=lambda inner: rfc8785.dumps(tagged(inner)))
+        else:
             return copy(_simpler(item, what), levels)
+        if size > room:
+            raise InvalidInput(
+                f"{what} cannot be larger than {limit:,} bytes. Pass a reference instead."
+            )
+        room -= size + 1  # And the comma, colon or bracket that follows.
+        if kind is not dict and kind is not list:
+            return item
         if levels == 0:
-            raise InvalidInput(f"{what} is nested more than {depth} levels deep. Flatten it.")
+            raise InvalidInput(
+                f"{what} cannot be nested more than {depth} levels deep. Flatten it."
+            )
         if kind is list:
             return [copy(inner, levels - 1) for inner in item]
         fields = {_key(copy(k, 1), what): copy(inner, levels - 1) for k, inner in item.items()}
         if len(fields) < len(item):
-            raise InvalidInput(f"{what} has two keys that are the same as text. Rename one.")
+            raise InvalidInput(
+                f"{what} cannot have two keys that are the same as text. Rename one."
+            )
         return fields
 
     return copy(value, depth)
 
 
-def _encodable(text: str, what: str) -> str:
+def _encoded(text: str, what: str) -> bytes:
     try:
-        text.encode()
+        return text.encode()
     except UnicodeEncodeError:
-        raise InvalidInput(f"{what} has a lone surrogate, which is not text. Remove it.") from None
-    return text
+        raise InvalidInput(
+            f"{what} cannot hold a lone surrogate, which is not text. Remove it."
+        ) from None
 
 
 def _key(key: Any, what: str) -> str:
     if type(key) not in (str, int):
-        raise InvalidInput(f"{what} has a key of type {type(key).__name__}. Use text for keys.")
+        raise InvalidInput(
+            f"{what} cannot have a key of type {type(key).__name__}. Use text for keys."
+        )
     return str(key)
 
 
@@ -85,28 +103,57 @@ def _simpler(item: Any, what: str) -> Any:
             return int(item)
         case float():
             return float(item)
+        case Decimal():
+            return Decimal(item)
         case Amount() | Limit() | UUID() | PurePath() | AnyUrl():
             return str(item)
         case datetime() if item.utcoffset() is not None:
-            return item.astimezone(UTC).isoformat().replace("+00:00", "Z")
+            try:
+                return item.astimezone(UTC).isoformat().replace("+00:00", "Z")
+            except OverflowError:  # The first or last hours of the calendar.
+                return item.isoformat()
         case date() | time():
             return item.isoformat()
         case timedelta():
-            return item.total_seconds()
+            # total_seconds() would round the microseconds of a long one.
+            return _fraction(f"{item // timedelta.resolution}e-6")
         case bytes():
-            return item.decode(errors="surrogateescape")
-        case Mapping() | BaseModel():
+            try:
+                return item.decode()
+            except UnicodeDecodeError:
+                raise InvalidInput(
+                    f"{what} cannot hold bytes that are not UTF-8. Pass them as base64 text."
+                ) from None
+        case Mapping():
             return dict(item)
+        case RootModel():
+            return item.root
+        case BaseModel():
+            return dict(iter(item))  # Or a field named `keys` would be taken for a mapping's.
         case list() | tuple():
             return list(item)
-        case set() | frozenset():
-            return sorted(item, key=lambda inner: dumps(plain(inner, MAX_ARGUMENTS, what)))
         case _ if dataclasses.is_dataclass(item) and not isinstance(item, type):
             return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
     raise InvalidInput(
-        f"{what} holds a {type(item).__name__}, which is not data. Use JSON values, Decimal, "
+        f"{what} cannot hold a {type(item).__name__}, which is not data. Use JSON values, Decimal, "
         "dates, dataclasses or pydantic models; name a client or a context in ignore=."
     )
+
+
+def tagged(data: Any) -> Any:
+    """Plain data in the form that is digested, where equal values have one spelling."""
+    # RFC 8785 numbers are doubles, which would merge large integers and long decimals. So numbers
+    # travel as text, and a tag keeps 30 apart from "30".
+    kind = type(data)
+    if kind is str:
+        return "s:" + data
+    if data is None or kind is bool:
+        return data
+    if kind is dict:
+        return {key: tagged(inner) for key, inner in data.items()}
+    if kind is list or kind is tuple:
+        return [tagged(inner) for inner in data]
+    return "n:" + number_text(data)
 
 
 def number_text(number: int | float | Decimal) -> str:
@@ -117,11 +164,17 @@ def number_text(number: int | float | Decimal) -> str:
     else:
         exact = Decimal(repr(number)) if isinstance(number, float) else number
         if not exact.is_finite():
-            raise InvalidInput(f"{number} is not a finite number, so it cannot be recorded.")
-        if abs(exact.adjusted()) < MAX_DIGITS and len(exact.as_tuple().digits) <= MAX_DIGITS:
+            raise InvalidInput(f"{shown(number)} is not a finite number, so it cannot be recorded.")
+        if abs(exact.adjusted()) < MAX_DIGITS:
             text = f"{exact:f}"
-            return "0" if not exact else text.rstrip("0").rstrip(".") if "." in text else text
-    raise InvalidInput(f"A number has more than {MAX_DIGITS} digits. Pass it as text.")
+            dotted = "." in text
+            if len(text) - dotted - exact.is_signed() <= MAX_DIGITS:
+                return "0" if not exact else text.rstrip("0").rstrip(".") if dotted else text
+    raise _too_many_digits()
+
+
+def _too_many_digits() -> InvalidInput:
+    return InvalidInput(f"A number has more than {MAX_DIGITS} digits. Pass it as text.")
 
 
 def dumps(data: Any) -> str:
@@ -139,7 +192,7 @@ def dumps(data: Any) -> str:
 
 
 def loads(text: str | bytes) -> Any:
-    """Read JSON exactly. A repeated key, NaN or a number past the limit is refused."""
+    """Read JSON exactly. A repeated key or NaN is refused. Sizes are for `plain` to check."""
     try:
         return _DECODER.decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
     except InvalidInput:
@@ -151,13 +204,13 @@ def loads(text: str | bytes) -> Any:
     except UnicodeDecodeError as error:
         raise InvalidInput(f"Byte {error.start + 1} is not UTF-8. Save it as UTF-8.") from None
     except (ValueError, InvalidOperation):
-        raise InvalidInput(
-            f"A number has more than {MAX_DIGITS} digits. Pass it as text."
-        ) from None
+        raise _too_many_digits() from None
 
 
 def _fraction(text: str) -> float | Decimal:
-    exact = Decimal(text)
+    # Whoever turned 1e999999999 into an integer, or into digits, would never be done.
+    if len(text) > _LONGEST_NUMBER or abs((exact := Decimal(text)).adjusted()) >= MAX_DIGITS:
+        raise _too_many_digits()
     return exact if "E" in text or Decimal(repr(near := float(text))) != exact else near
 
 

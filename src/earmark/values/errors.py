@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -154,11 +155,20 @@ class Corrupt(EarmarkError):
 BY_CODE: dict[Code, type[EarmarkError]] = {e.code: e for e in EarmarkError.__subclasses__()}
 
 
+class _Glimpse(reprlib.Repr):
+    """Writes out little of a value, however long, deep or self-repeating it is."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxlevel, self.maxstring, self.maxother = 2, 200, 200
+
+    def repr_int(self, x: int, level: int) -> str:
+        return "a huge number" if x.bit_length() > 256 else repr(x)
+
+
 def shown(value: object) -> str:
     """Someone's value as a message may carry it: escaped and short."""
-    if isinstance(value, int) and value.bit_length() > 256:
-        return "a huge number"
-    text = repr(value[:200] if isinstance(value, str | bytes) else value)
+    text = repr(value[:80]) if isinstance(value, str | bytes) else _Glimpse().repr(value)
     return text if len(text) <= 80 else text[:77] + "..."
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from enum import StrEnum
+from functools import cache
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -96,12 +97,17 @@ def zone_name(name: str) -> str:
     """The IANA spelling of a time zone, whatever its letter case."""
     if name == "UTC":
         return name
-    zones = {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
-    if found := zones.get(name.strip().lower()):
+    if found := _zones().get(name.strip().lower()):
         return found
     raise InvalidInput(
         f"{shown(name)} is not a time zone. Use an IANA name such as 'America/New_York'."
     )
+
+
+@cache
+def _zones() -> dict[str, str]:
+    # Listing them opens every zone's file.
+    return {zone.lower(): zone for zone in available_timezones() - {"localtime"}}
 
 
 Zone = Annotated[str, AfterValidator(zone_name)]

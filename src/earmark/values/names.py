@@ -19,6 +19,7 @@ MAX_ID = 255
 MAX_PATH = 500
 MAX_SEGMENTS = 16
 MAX_TEXT = 2000
+MAX_NAMES = 1000
 MAX_INTEGER = 2**63 - 1
 
 KEEP: Any = type("Keep", (), {"__repr__": lambda _: "KEEP"})()
@@ -127,5 +128,5 @@ SourceName = Annotated[str, AfterValidator(check_source)]
 Variable = Annotated[str, AfterValidator(check_variable)]
 Version = Annotated[int | str, PlainValidator(check_version, json_schema_input_type=int | str)]
 Text = Annotated[str, AfterValidator(clip)]
-Names = Annotated[Sequence[str], OneOrMany(Id, 1000)]
+Names = Annotated[Sequence[str], OneOrMany(Id, MAX_NAMES)]
 Token = Annotated[Id, Field(min_length=16)]

@@ -14,6 +14,8 @@ from pydantic_core import core_schema
 
 from earmark.values.errors import InvalidInput, escaped, shown
 
+_MAX_READ = 10_000
+
 T = TypeVar("T")
 Hidden = Annotated[SkipJsonSchema[T], Field(exclude=True)]
 """A record's field that is Earmark's own business: it is left out of JSON."""
@@ -66,6 +68,9 @@ def unknown_key(key: object, known: Iterable[str]) -> str:
 
 def invalid(error: ValidationError, where: str, known: Iterable[str] = ()) -> InvalidInput:
     """Name each bad field and its cause. Values are not repeated, as they may be secret."""
+    if (count := error.error_count()) > _MAX_READ:
+        # Listing them would take many times the memory of the input.
+        return InvalidInput(f"{where}: {count:,} fields are wrong or unknown. Check its shape.")
     problems: dict[str, str] = {}
     for found in error.errors(include_url=False, include_input=False)[:10]:
         # A union reports once for each member, under a name like "list[str]".
@@ -76,7 +81,8 @@ def invalid(error: ValidationError, where: str, known: Iterable[str] = ()) -> In
         elif found["type"] == "missing":
             problem = f"'{place}' is required."
         else:
-            cause = found["msg"].removeprefix("Value error, ").rstrip(".")
+            # A few of pydantic's messages quote the value.
+            cause = escaped(found["msg"].removeprefix("Value error, ")[:400]).rstrip(".")
             problem = f"{place}: {cause}." if place else f"{cause}."
         problems.setdefault(place, problem)
     return InvalidInput(f"{where}: {' '.join(problems.values())}")
