@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.made import renewed
 from support.programs import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *sorted((ROOT / "docs").glob("*.md"))]
@@ -58,3 +59,8 @@ def test_examples_run(page, tmp_path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", BLOCK.sub("", page.read_text("utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_what_is_made_from_the_code_is_current(page):
+    assert renewed(text := page.read_text("utf-8")) == text, "Run scripts/renew."

@@ -1,5 +1,6 @@
 """The names that `earmark` exports."""
 
+from earmark.admission.queries import DueJob
 from earmark.admission.records import (
     ClaimOutcome,
     Decision,
@@ -87,6 +88,7 @@ __all__ = [
     "Delivery",
     "Denied",
     "DispatchClaim",
+    "DueJob",
     "EarmarkError",
     "Event",
     "Expired",

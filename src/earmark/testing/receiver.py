@@ -86,6 +86,7 @@ class SimulatedReceiver:
         return from_micros(self._number(sql, unit), unit)
 
     def apply(self, call: Call) -> Applied | NoEffect:
+        """Take the money, unless told to fail."""
         try:
             fault, detail = self._faults.popleft()
         except IndexError:
@@ -100,6 +101,7 @@ class SimulatedReceiver:
         return evidence
 
     def lookup(self, call: Call) -> Applied | NoEffect | None:
+        """What its records say of a call's key."""
         with self._transaction() as db:
             return _recorded(db, call)
 
