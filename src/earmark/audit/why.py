@@ -81,8 +81,7 @@ def why(tx: Tx, id: AnyId) -> Story:
         )
     steps = _steps(trail)
     if not standing:
-        last = next(step for step in reversed(steps) if step.subject == id)
-        standing = [f"The last word on {id}: {last.text}"]
+        standing = [f"Nothing has been recorded about {id} since {stamp(_latest(trail))}."]
     if too_long := len(steps) > MAX_STEPS:
         del steps[_OPENING_STEPS : _OPENING_STEPS - MAX_STEPS]
     return Story(id, escaped(" ".join(standing)), tuple(steps), trail.truncated or too_long)
@@ -127,6 +126,10 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
         yield words.of_resource(resource)
 
 
+def _latest(trail: Trail) -> datetime:
+    return max(entry.at for entry in trail.entries.values())
+
+
 def _steps(trail: Trail) -> list[Step]:
     # Within a chain the order is exact, whatever a clock did. Only chains are merged by time.
     in_order = [trail.entries[key] for key in sorted(trail.entries)]
@@ -149,7 +152,8 @@ def _step(trail: Trail, entry: Entry) -> Step:
         for action, budget, approval_id in tx.rows(sql, entry.subject):
             approval = tx.get(APPROVALS, approval_id)
             people = [voter for voter in approval.votes if voter != entry.actor] if approval else []
-            facts |= {"action": action, "budget": budget, "votes": people or "policy alone"}
+            facts |= {"action": action, "budget": budget, "votes": people}
+            facts["unasked"] = None if people else "which needed no approver"
     elif entry.kind.endswith(".refused") and entry.actor != tx.actor:
         # A refusal is worded for its own caller, who may read more of the tree than this one.
         facts["reason"] = facts.get("reason") if trail.may_read(entry.chain) else None

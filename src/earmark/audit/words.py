@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,6 @@ from earmark.spending.records import Approval, Balance, Budget, Operation, Quote
 from earmark.spending.transitions import RELEASED, RESERVED, SUCCEEDED, UNKNOWN
 from earmark.store.journal import Entry
 from earmark.values.clock import stamp
-from earmark.values.data import dumps
 
 MAX_QUOTED = 300
 
@@ -25,11 +25,15 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "event.expired": ("The event {subject} was refused as expired",),
     "event.denied": ("The event {subject} was denied",),
     "event.unsupported": ("The event {subject} was refused as unsupported",),
+    "event.unreadable": ("The event {subject} could not be read",),
     "job.running": ("{subject} was claimed by {actor}", ", for attempt {attempt}"),
     "job.pending": ("{subject} became pending",),
     "job.waiting": ("{subject} began to wait", " for {quote}"),
     "job.unknown": ("{subject} became unknown", ", and ends as {then} once it is settled"),
     "job.coalesced": ("{subject} took over a newer event", ", {event}"),
+    "job.put_off": ("{subject} was put off",),
+    "job.denied": ("{subject} was denied",),
+    "job.superseded": ("{subject} was superseded",),
     "job.succeeded": ("{subject} succeeded",),
     "job.failed": ("{subject} failed",),
     "job.expired": ("{subject} expired",),
@@ -45,7 +49,7 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "operation.reserved": ("{subject} was reserved by {actor}", ", holding {amount}", " under the approval {approval}"),
     "operation.claimed": ("{subject} passed its rechecks, and was recorded as unknown before it was sent",),
     "operation.started": (
-        "{actor} called", " {action}", " for {amount}", " from {budget}", ", approved by {votes}",
+        "{actor} called", " {action}", " for {amount}", " from {budget}", ", approved by {votes}", ", {unasked}",
         ". The money was held, and {subject} was recorded as unknown before it was sent",
         " (tool call {tool_call_id})",
     ),
@@ -58,7 +62,8 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "operation.noted": ("More evidence on {subject} was noted", ", {witness}", ", for {amount}"),
     "operation.credited": ("{actor} credited", " {amount}", " back to {subject}", ", under the key {key}"),
     "resource.ignored": ("{actor} gave {subject} an older version", ", {version}", ", and it stayed at {current}"),
-    "actor.flooded": ("{subject} was refused", " {refusals} times in one minute"),
+    "ledger.pruned": ("{actor} pruned {subject}", ", {count} in all", ", that had finished by {before}"),
+    "actor.flooded": ("{subject} was refused", " {refusals} times in one hour"),
 }  # fmt: skip
 _WITNESSES = {
     "apply": "on the receiver's answer",
@@ -66,6 +71,20 @@ _WITNESSES = {
     "cancel": "on the receiver's answer to a cancel",
     "deadline": "on a lookup after its deadline",
     "estimate": "by an estimate of its maximum",
+}
+_JOB_ENDS = {
+    "succeeded": "succeeded",
+    "failed": "failed",
+    "expired": "expired",
+    "denied": "was denied",
+    "superseded": "was superseded",
+    "cancelled": "was cancelled",
+}
+_OUTCOMES = {
+    "admitted": "was admitted",
+    "ahead": "came early",
+    "overlap": "overlapped other work",
+    "denied": "was denied",
 }
 _ATTEMPTS = {
     "begin_call": "call",
@@ -91,7 +110,7 @@ def sentence(entry: Entry, facts: dict[str, Any]) -> str:
         text = _fill(_SENTENCES[entry.kind], known)
     else:
         text = f"The {noun} {entry.subject} was {verb.replace('_', ' ') or 'noted'}"
-        text += f" by {entry.actor}" if verb == "set" or noun != "job" else ""
+        text += f" by {entry.actor}" if verb in ("set", "created", "revoked") else ""
         details = [f"{name}: {_value(fact)}" for name, fact in facts.items() if name != "digest"]
         text += f" ({'; '.join(details)})" if details and noun != "event" else ""
     if facts.get("readmitted"):
@@ -103,6 +122,8 @@ def sentence(entry: Entry, facts: dict[str, Any]) -> str:
 def _refusal(entry: Entry, facts: dict[str, Any]) -> str:
     command = str(facts.get("command", "change"))
     attempt = _ATTEMPTS.get(command, command.removesuffix("_job").replace("_", " "))
+    if command == "begin_call":
+        attempt = {"quote.refused": "use", "operation.refused": "repeat"}.get(entry.kind, attempt)
     target = [" {action}", " for {amount}", " in {subject}"]
     if entry.kind == "command.refused":
         target = []
@@ -138,6 +159,10 @@ def _short(text: str) -> str:
     return text if len(text) <= MAX_QUOTED else text[: MAX_QUOTED - 3] + "..."
 
 
+def _data(data: Any) -> str:
+    return _short(json.dumps(data, ensure_ascii=False, default=str))
+
+
 def _closed(text: str) -> str:
     return text if text.endswith((".", "!", "?")) else text + "."
 
@@ -156,9 +181,9 @@ def of_operation(operation: Operation, quote: Quote | None) -> str:
     if o.state is UNKNOWN or o.contradicted:
         text += f" An approver can settle it with `earmark resolve {o.id}`."
     if quote is not None and quote.args:
-        text += f" Arguments: {_short(dumps(quote.args))}."
+        text += f" Arguments: {_data(quote.args)}."
     if o.result is not None:
-        text += f" Receipt: {_short(dumps(o.result))}."
+        text += f" Receipt: {_data(o.result)}."
     return text + (" Its receipt is no longer kept." if o.result_gone else "")
 
 
@@ -176,7 +201,8 @@ def of_quote(quote: Quote, approval: Approval | None, expired: bool) -> str:
 
 def of_job(job: Job) -> str:
     attempts = f"{job.attempts} attempt{'s' * (job.attempts != 1)}"
-    text = f"The job {job.id} ({job.workflow}, {attempts}) is in the state {job.state}"
+    text = f"The job {job.id} ({job.workflow}, {attempts}) "
+    text += _JOB_ENDS.get(job.state, f"is {job.state}")
     text = _closed(f"{text}: {job.reason}" if job.reason else text)
     return f"{text} Last error: {_closed(_short(job.errors[-1]))}" if job.errors else text
 
@@ -185,7 +211,7 @@ def of_event(event: Delivery) -> str:
     about = f", on {event.resource}" if event.resource else ""
     about += f" at version {event.version}" if event.version is not None else ""
     text = f"The event {event.source}/{event.id} ({event.workflow}{about}) "
-    text += f"has the outcome {event.outcome}"
+    text += _OUTCOMES.get(event.outcome, f"was refused as {event.outcome}")
     return _closed(f"{text}: {event.reason}" if event.reason else text)
 
 
@@ -196,7 +222,11 @@ def of_budget(budget: Budget, balances: Sequence[Balance]) -> str:
         for b in balances
     )
     text = f"{name} has {figures or 'no limit of its own'}."
-    return text if budget.frozen is None else f"{text} It is frozen: {_closed(budget.frozen)}"
+    if budget.frozen is not None:
+        text += f" It is frozen: {_closed(budget.frozen)}"
+    if not budget.owner:
+        text += f" `earmark operations {budget.path}` lists all that is spent under it."
+    return text
 
 
 def of_resource(resource: Resource) -> str:

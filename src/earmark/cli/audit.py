@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -45,7 +47,7 @@ from earmark.store.sqlite import SQLite
 from earmark.store.tx import Tx
 from earmark.values.amount import from_micros
 from earmark.values.clock import stamp
-from earmark.values.errors import Corrupt, InvalidInput
+from earmark.values.errors import Corrupt, InvalidInput, shown
 from earmark.values.names import ADMIN
 
 if TYPE_CHECKING:
@@ -117,12 +119,19 @@ def verify(
 
 
 def _read_head(given: str) -> str:
-    if not re.match(r"\s*[0-9a-fA-F]{64}", given) and Path(given).is_file():
-        with open(given, encoding="utf-8", errors="replace") as file:
-            # The file may hold all that `verify` printed, as text or as JSON.
-            found = re.search(r'[0-9a-fA-F]{64}[^"]*', file.read(MAX_HEAD))
-        given = found[0] if found else ""
-    return check_head(given)
+    if re.match(r"\s*[0-9a-fA-F]{64}", given):
+        return check_head(given)
+    if not os.path.isfile(given):
+        raise InvalidInput(
+            f"{shown(given)} is not a head, and there is no file of that name. Give the whole of "
+            "a head that `verify` printed, or a file that has it."
+        )
+    with open(given, encoding="utf-8", errors="replace") as file:
+        # The file may hold all that `verify` printed, as text or as JSON.
+        found = re.search(r'[0-9a-fA-F]{64}[^"]*', "".join(file.read(MAX_HEAD).split()))
+    if not found:
+        raise InvalidInput(f"{given} has no head in it. Save what `verify` prints, as UTF-8.")
+    return check_head(found[0])
 
 
 def _examine(tx: Tx, head: str | None) -> Verification:
@@ -188,9 +197,9 @@ def export(
         stream = stack.enter_context(_stream(output))
         write = (json_writer if as_lines else csv_writer)(stream, COLUMNS[kind])
         # A bar would be drawn across rows that go to the same terminal.
-        shown = sys.stderr.isatty() and not stream.isatty()
+        has_bar = sys.stderr.isatty() and not stream.isatty()
         size = exporting.size(tx, kind, **chosen) if tx and shown else None
-        advance = stack.enter_context(progress("Exporting", size)) if shown else None
+        advance = stack.enter_context(progress("Exporting", size)) if has_bar else None
         while page is not None:
             write(page.rows)
             count += len(page.rows)
@@ -227,7 +236,8 @@ def _pages(ask: Callable[..., ExportPage]) -> Iterator[ExportPage]:
 @contextmanager
 def _stream(output: Path | None) -> Iterator[TextIO]:
     if output is None:
-        cast(Any, sys.stdout).reconfigure(encoding="utf-8", newline="")
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
         yield sys.stdout
         sys.stdout.flush()
     else:
@@ -276,9 +286,11 @@ def _sqlite(db: str, command: str) -> SQLite:
         )
     driver = _driver(db)
     if not isinstance(driver, SQLite):
+        if command == "copy":
+            raise InvalidInput("`copy` copies a SQLite ledger. Give --db its file.")
         schema = cast("Postgres", driver).schema
         raise InvalidInput(
-            f"`{command}` is for a SQLite ledger. PostgreSQL has its own tool:\n"
+            "`backup` is for a SQLite ledger. PostgreSQL has its own tool:\n"
             f"  pg_dump --format=custom --schema={schema} --file=earmark.dump URL"
         )
     require_ledger(db)

@@ -26,6 +26,7 @@ from earmark.store.schema import migrate, newest_format, upgrade
 from earmark.store.sqlite import SQLite, SQLiteConnection
 from earmark.store.table import Row
 from earmark.store.tx import Plan, Tx
+from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Corrupt, InvalidInput, Unavailable
 
 if TYPE_CHECKING:
@@ -141,19 +142,26 @@ def _copy(
 
 def _claim(source: SQLite, original: _Mark, target: Postgres, new: Connection) -> _Mark:
     """Mark an empty destination as this ledger's, or find that it already is."""
+    # A backup has the ledger's id too, so the mark names the file as well.
+    file = fingerprint(ascii(os.path.realpath(source.location)))
     new.begin(Mode.WRITE, ["migrations"])
     found = _mark(new) if target.holds_ledger(new) else None
     if original.retired is not None:
         if found is None or (found.id, found.copy_id) != (original.id, original.copy_id):
             raise InvalidInput(f"{source.location} {original.retired}")
     elif found is None:
-        found = _Mark(original.id, newest_format(), _UNFINISHED, secrets.token_hex(16))
+        found = _Mark(original.id, newest_format(), _UNFINISHED, file + secrets.token_hex(16))
         upgrade(target, new, 0)
         new.exchange([("UPDATE earmark SET id = ?, format = ?, retired = ?, copy_id = ?", found)])
     elif found.id != original.id or found.retired is None:
         raise InvalidInput(
             f"{address(target)} already holds a ledger, and was left as it is. Name an empty "
             "database, or add ?schema=NAME with a new name. Do not run `earmark migrate` on it."
+        )
+    elif not str(found.copy_id).startswith(file):
+        raise InvalidInput(
+            f"{address(target)} waits for another file of this ledger. Give --db the one that the "
+            "copy began with, or name an empty database."
         )
     if found.retired is not None and {found.format, original.format} != {newest_format()}:
         raise InvalidInput("Another version of Earmark began this copy. Finish it with that one.")
