@@ -77,15 +77,15 @@ def serve_demo(port: int) -> None:
 
     # isort: split
     from earmark.console import sign_in_link
-    from earmark.console.demo import fill
+    from earmark.console.demo import open_shop
 
     def ready(url: str) -> None:
         say(f"Open {sign_in_link(url, secret)}")
         say("Press Ctrl-C to stop. The ledger is then thrown away.")
 
     with TemporaryDirectory() as folder:
-        secret = fill(path := str(Path(folder, "demo.db")))
-        with connect(path) as ledger:
+        path = str(Path(folder, "demo.db"))
+        with open_shop(path) as secret, connect(path) as ledger:
             listen(create_app(ledger), "127.0.0.1", port, ready)
 
 

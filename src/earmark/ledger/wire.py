@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import sys
+from decimal import Decimal
 from functools import cache
 from typing import Any, get_type_hints
 
@@ -46,8 +48,24 @@ def too_large() -> InvalidInput:
     )
 
 
+def _inexact(item: Any) -> Any:
+    if isinstance(item, Decimal):
+        raise ValueError("only `encode` keeps it exact")
+    return plain(item, sys.maxsize)
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_inexact
+)
+
+
 def write_answer(command: Command[..., Any], answer: Any) -> bytes:
-    return encode(command.returns.dump_python(answer))
+    data = command.returns.dump_python(answer)
+    try:
+        # An answer was checked on its way in, and checking it again is much of a request's cost.
+        return _ENCODER.encode(data).encode()
+    except ValueError:
+        return encode(data)
 
 
 def read_answer(command: Command[..., Any], body: bytes) -> Any:

@@ -62,8 +62,9 @@ class Api:
         command, served = COMMANDS[name], _SERVED[name]
         caller = await self._callers.admit(request)
         _check_not_forged(request)
-        actor = _header(request, wire.ACTOR) or caller.actor
-        lease, sent_key = _header(request, wire.LEASE), _header(request, wire.KEY)
+        headers = dict(reversed(request.headers.raw))
+        actor = _header(headers, wire.ACTOR) or caller.actor
+        lease, sent_key = _header(headers, wire.LEASE), _header(headers, wire.KEY)
         body = await request.body()
         if len(body) > SMALL_BODY:
             arguments = await asyncio.to_thread(_arguments, command, body)
@@ -90,8 +91,8 @@ def _check_not_forged(request: Request) -> None:
         raise Refusal(415, InvalidInput(f"Send the header 'Content-Type: {wire.JSON}'."))
 
 
-def _header(request: Request, name: str) -> str | None:
-    if (value := request.headers.get(name)) is None:
+def _header(headers: dict[bytes, bytes], name: str) -> str | None:
+    if (value := headers.get(name.encode())) is None:
         return None
     try:
         return check_id(unquote(value))
