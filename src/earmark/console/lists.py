@@ -10,6 +10,7 @@ from pydantic import Field
 
 from earmark.admission.records import JobState, Outcome
 from earmark.console.listing import Index, Listing
+from earmark.spending.access import readable
 from earmark.spending.records import OperationState
 from earmark.store.command import query
 from earmark.store.paging import Cursor
@@ -122,9 +123,11 @@ def _list(
     if not paged and until is not None:
         before = to_micros(datetime.combine(until, time.max, UTC)) + 1
     selection = listing.within(tx, budget, **equal)
+    listed = selection.page(outcome, before, after)
     return {
         "now": tx.now,
-        "listed": selection.page(outcome, before, after),
+        "listed": listed,
+        "has_role": bool(listed.items or budget) or readable(tx) != [],
         "counts": selection.counts(),
         "paged": paged,
         "by": listing.outcome,

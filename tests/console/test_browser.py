@@ -1,0 +1,201 @@
+"""The console in Chromium. Playwright keeps an event loop running, so it lives in this module alone."""
+
+import re
+import signal
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from fastapi import FastAPI
+from playwright.sync_api import expect, sync_playwright
+from support.console import asked, paid, sent
+from support.programs import program
+from support.server import running
+from support.spending import figures
+
+import earmark
+from earmark.console import sign_in_link
+from earmark.server import create_app
+
+pytestmark = pytest.mark.backends("sqlite")
+QUIET = "gpu quic background-networking component-update sync"
+PATIENCE = 120_000
+MARKUP = "</td></table><img src=x onerror=alert(1)><script>alert(2)</script>"
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def tab():
+    chromium = program("chromium", "install your system's chromium package")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{feature}" for feature in QUIET.split()]
+        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
+        page.set_default_timeout(PATIENCE)
+        yield page
+
+
+@pytest.fixture
+def page(tab):
+    """A tab that fails its test on a policy violation, a script's error, or a second host."""
+    faults, hosts = [], set()
+    listeners = {
+        "console": lambda m: faults.append(m.text) if "Security Policy" in m.text else None,
+        "pageerror": lambda error: faults.append(error.message),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+        "request": lambda request: hosts.add(request.url.split("/")[2]),
+    }
+    tab.goto("about:blank")
+    tab.context.clear_cookies()
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert faults == []
+    assert len(hosts) == 1
+
+
+def enter(page, link):
+    page.goto(link)
+    expect(page.get_by_role("heading", name="Inbox")).to_be_visible()
+    page.wait_for_load_state()
+
+
+@pytest.fixture
+def sign_in(page, ledger, url):
+    return lambda actor: enter(page, sign_in_link(url, ledger.create_token(actor)))
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def test_approving_by_keyboard_under_a_prefix(page, ledger, agent):
+    quote, host = asked(agent), FastAPI()
+    host.mount("/ops/money", create_app(ledger))
+    with running(host) as url:
+        page.goto(f"{url}/ops/money/find?id=shop")
+        expect(page.get_by_label("Token")).to_be_focused()
+        page.keyboard.insert_text(ledger.create_token("dana"))
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/ops/money/budget?path=shop")
+        assert page.evaluate("document.cookie") == ""
+        assert page.evaluate("getComputedStyle(document.body).margin") == "0px"
+        page.keyboard.press("/")
+        page.keyboard.insert_text(quote.id)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/ops/money/quote?*")
+        # The link that skips the navigation, the two links to the budget, and the button.
+        for key in ("Tab", "Enter", "Tab", "Tab", "Tab"):
+            page.keyboard.press(key)
+        expect(page.get_by_role("button", name="Approve 60 USD")).to_be_focused()
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("status")).to_have_text("Approved buy for 60 USD.")
+    assert ledger.review(quote.id).approval.state == "granted"
+
+
+def test_rejecting(page, ledger, agent, sign_in):
+    quote = asked(agent)
+    sign_in("dana")
+    assert "earmark_" not in page.url
+    page.get_by_label("Reason to reject").fill("Too dear")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_have_text("Rejected buy for 60 USD.")
+    approval = ledger.review(quote.id).approval
+    assert (approval.state, approval.reason) == ("rejected", "Too dear")
+
+
+def test_resolving(page, ledger, agent, clock, sign_in):
+    sent(agent, "o")
+    clock.advance(timedelta(minutes=5))
+    sign_in("dana")
+    page.get_by_label("It happened").check()
+    page.get_by_label("Its cost").fill("25")
+    page.get_by_label("Note").fill("On the statement")
+    press(page, "Resolve")
+    expect(page.get_by_role("status")).to_have_text("Resolved buy: 25 USD is committed.")
+    assert figures(ledger, "shop") == (0, 25, 15, 975)
+
+
+def test_a_stale_form_changes_nothing_and_says_who_came_first(page, ledger, agent, sign_in):
+    quote = asked(agent)
+    sign_in("dana")
+    ledger.acting_as("luis").reject(quote.id, reason="A fraud")
+    press(page, "Approve")
+    expect(page.get_by_role("alert")).to_contain_text("already rejected: A fraud")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    assert "dana" not in ledger.review(quote.id).approval.votes
+
+
+def test_a_link_does_not_replace_a_sign_in_unasked(page, ledger, url, sign_in):
+    sign_in("dana")
+    page.goto(sign_in_link(url, ledger.create_token("luis")))
+    expect(page.get_by_text("You are signed in as dana")).to_be_visible()
+    press(page, "Sign in")
+    expect(page.locator(".who")).to_contain_text("luis")
+
+
+def test_markup_and_direction_marks_in_arguments_stay_text(page, agent, sign_in):
+    args = {"memo": MARKUP, "to": "\u202eevE\u202c\u200b", "<i>\u2067": "\\u202e"}
+    asked(agent, action="<b>pay</b>", args=args)
+    sign_in("dana")
+    assert set(page.locator(".fields tr").all_inner_texts()) == {
+        f'memo\n\t"{MARKUP}"',
+        'to\n\t"\\u202eevE\\u202c\\u200b"',
+        '"<i>\\u2067"\n\t"\\\\u202e"',
+    }
+    page.get_by_role("link", name="<b>pay</b>").click()
+    page.get_by_label("Reason to reject").fill(MARKUP)
+    press(page, "Reject")
+    expect(page.get_by_role("status")).to_have_text("Rejected <b>pay</b> for 60 USD.")
+    expect(page.locator(".timeline")).to_contain_text(MARKUP)
+    expect(page.locator("main :is(img, script)")).to_have_count(0)
+    assert not re.search("[\u200b\u202a-\u202e\u2066-\u2069]", page.content())
+
+
+def test_every_page_fits_a_phone_whatever_it_holds(page, ledger, agent, clock, url, sign_in):
+    long, path = "W" * 100, "shop/" + "W" * 60
+    ledger.set_budget(path, limits="999999999999.999999 USD/day")
+    ledger.set_workflow(long, actor="agent", budget=path, sources=long)
+    for data in (long, long * 2):
+        ledger.deliver(long, earmark.Event(id=long, workflow=long, data={long: data}))
+    job = ledger.jobs()[0].id
+    quote = asked(agent, "123456789012.123456 USD", action=long, args={long: long * 3})
+    paid(agent, "paid", "1 USD", path, {long: long})
+    sent(agent, long, "1 USD", path, action=long)
+    clock.advance(timedelta(minutes=5))
+    page.set_viewport_size({"width": 360, "height": 740})
+    sign_in("admin")
+    # A panel hides what overflows it, so look inside panels too. Only a list may cut a cell short.
+    too_wide = """() => [document.documentElement, ...document.querySelectorAll(".panel")]
+        .filter(box => box.scrollWidth > box.clientWidth).map(box => box.outerHTML.slice(0, 99))"""
+    for address in (
+        *("", "budgets", "operations", "events", "jobs", "sign-in", f"why?id={job}"),
+        *(f"find?id={id}" for id in (quote.id, "paid", job, path, f"{long}/{long}")),
+        f"operation?id={long}",
+    ):
+        assert page.goto(f"{url}/{address}").status == 200, address
+        assert page.evaluate(too_wide) == [], address
+
+
+def test_the_demo_prints_a_link_and_its_worker_pays_what_is_approved(page, backend):
+    command = [sys.executable, "-m", "earmark.cli", "demo", "--serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            enter(page, re.search(r"http://127\.0\.0\.1:\S+", demo.stdout.readline())[0])
+            kinds = page.get_by_role("navigation", name="Kinds").get_by_role("link")
+            expect(kinds).to_have_text(
+                ["Approvals 2", "Unknown 1", "Disputes 1", "Contradictions 1"]
+            )
+            page.locator(".approval h3").get_by_role("link", name="refund").click()
+            press(page, "Approve 129 USD")
+            expect(page.get_by_role("status")).to_be_visible()
+            while "129 USD was committed" not in page.inner_text("main"):
+                page.wait_for_timeout(500)
+                page.reload()
+            demo.send_signal(signal.SIGINT)
+            assert demo.wait(120) in (0, 130)
+        finally:
+            demo.kill()
