@@ -119,30 +119,28 @@ def async_callers(bench, kind):
     shop.ledger.close()
 
 
-def keep_calling(url, until, ledger=None):
-    """Each call's duration, from a moment that all callers share."""
+def keep_calling(url, ready, seconds, ledger=None):
+    """Each call's duration, from the moment that all callers are ready."""
     shop, durations = Shop(url), []
-    with (ledger or shop.ledger).acting_as("agent").task(PATH):
-        time.sleep(max(0, until[0] - time.time()))
-        while time.time() < until[1]:
+    with shop.ledger, (ledger or shop.ledger).acting_as("agent").task(PATH):
+        ready.wait(120)
+        until = time.monotonic() + seconds
+        while time.monotonic() < until:
             durations.append(seconds_each(shop.call, 1))
     assert shop.effects == len(durations)
-    shop.ledger.close()
     return durations
 
 
 def contention(bench, kind):
     seconds = max(1, 5 * bench.scale)
     spawn = multiprocessing.get_context("spawn")
+    manager = bench.enter_context(spawn.Manager())
     for name, count in (("threads", 16), ("processes", 8)):
         shop = Shop(url := bench.database(kind))
         shared = shop.ledger if name == "threads" else None
-        start = time.time() + (1 if shared else 6)
+        arguments = url, manager.Barrier(count), seconds, shared
         with ThreadPoolExecutor(count) if shared else ProcessPoolExecutor(count, spawn) as pool:
-            callers = [
-                pool.submit(keep_calling, url, (start, start + seconds), shared)
-                for _ in range(count)
-            ]
+            callers = [pool.submit(keep_calling, *arguments) for _ in range(count)]
             each = [caller.result() for caller in callers]
         durations = sorted(duration for one in each for duration in one)
         shop.check(len(durations))

@@ -72,6 +72,8 @@ class Table(Generic[R]):
         self._amounts = [i for i, codec in self._codecs if codec is MICROS]
         self._key = key
         self._key_values = attrgetter(*key)
+        # Setting a key, even to what it is, makes a database move the row and check its references.
+        self._changeable = [i for i, name in enumerate(self._fields) if name not in key]
         columns = self._fields + ["unit"] * bool(self._amounts)
         listed = ", ".join(f'"{name}"' for name in columns)
         self._by_key = " AND ".join(f'"{name}" = ?' for name in key)
@@ -137,7 +139,8 @@ class Table(Generic[R]):
                 if values[i] is not None:
                     values[i] = codec.write(values[i])
             return self._insert, values
-        changed = tuple([i for i, old in enumerate(self._values(stored)) if old is not values[i]])
+        old = self._values(stored)
+        changed = tuple([i for i in self._changeable if old[i] is not values[i]])
         if not changed:
             return None
         if (sql := self._updates.get(changed)) is None:
