@@ -15,6 +15,7 @@ from earmark.store.journal import JOURNAL, Entry
 from earmark.store.pool import Pool
 from earmark.store.refusals import Refusals
 from earmark.store.schema import migrate
+from earmark.store.table import Statement
 from earmark.store.tx import NeedsLocks, Plan, Tx, root_lock
 from earmark.values.clock import Clock
 from earmark.values.errors import Corrupt, EarmarkError, Unavailable
@@ -22,7 +23,10 @@ from earmark.values.names import ADMIN
 
 R = TypeVar("R")
 _MAX_TRIES = 20
-_Answers = list[tuple[Ticket, Any, BaseException | None]]
+_PAUSE = 0.1
+_TOUCH: Statement = ("UPDATE earmark SET format = format", ())
+"""Its commit waits for the standby. An earlier one that is visible here may not have got there."""
+_Answer = tuple[Ticket, Any, BaseException | None]
 
 
 class _Spoiled(Exception):
@@ -30,6 +34,10 @@ class _Spoiled(Exception):
 
     def __init__(self, error: Exception) -> None:
         self.error = error
+
+
+class _Undone(Disconnected):
+    """The connection broke during a commit, and its commands can safely run again."""
 
 
 class Store:
@@ -154,6 +162,8 @@ class Store:
                         ticket.plan.add(needs.plan)
                     except Unavailable as error:
                         ticket.finish(error=error)
+                    except Disconnected:
+                        raise
                     except Exception:
                         # It is decided again under a lock, where a refusal can be recorded.
                         ticket.plan.locks.add(root_lock(tx.topic[0] if tx.topic else ""))
@@ -164,12 +174,14 @@ class Store:
 
     def _write(self, batch: list[Ticket]) -> None:
         failure: BaseException = Unavailable("The ledger is too contended. Try again.")
+        give_up = time.monotonic() + PATIENCE
         for _ in range(_MAX_TRIES):
             try:
                 self._attempt(batch)
             except Disconnected as error:
                 failure = self._lost(error)
-                break
+                if not isinstance(error, _Undone) or time.monotonic() > give_up:
+                    break
             except (Collision, NeedsLocks):
                 pass
             except (_Spoiled, Corrupt) as error:
@@ -189,28 +201,32 @@ class Store:
     def _attempt(self, batch: list[Ticket]) -> None:
         plan = _joined(batch)
         connection, tx = self._begin(Mode.WRITE, plan)
-        in_doubt = False
+        doubt = None
         try:
             answers = self._decide(tx, batch)
+            statements = tx.statements()
+            if tx.last_entry is None and self.driver.remote and any(map(_permits, answers)):
+                statements.append(_TOUCH)
             try:
-                connection.commit(tx.statements())
-            except Disconnected:
-                in_doubt = True
+                connection.commit(statements)
+            except Disconnected as error:
+                doubt = error
             except (Collision, EarmarkError):
                 raise
             except Exception as error:
                 raise _Spoiled(error) from error
         finally:
             self.pool.give(connection)
-        if in_doubt:
-            if not self._landed(plan, tx.last_entry):
-                return
-            answers = [answer for answer in answers if not answer[0].request.command.rechecks]
+        if doubt is not None:
+            # A commit with no entry is safe to run again.
+            if tx.last_entry is None or not self._landed(plan, tx.last_entry):
+                raise _Undone(*doubt.args) from doubt
+            answers = [answer for answer in answers if not _permits(answer)]
         for ticket, result, refusal in answers:
             ticket.finish(result, refusal)
 
-    def _decide(self, tx: Tx, batch: list[Ticket]) -> _Answers:
-        answers: _Answers = []
+    def _decide(self, tx: Tx, batch: list[Ticket]) -> list[_Answer]:
+        answers: list[_Answer] = []
         for ticket in batch:
             try:
                 try:
@@ -230,19 +246,29 @@ class Store:
                 raise _Spoiled(error) from error
         return answers
 
-    def _landed(self, plan: Plan, entry: Entry | None) -> bool:
-        """Whether a commit whose reply was lost took effect, by its command's id in the journal.
+    def _landed(self, plan: Plan, entry: Entry) -> bool:
+        """Whether a commit whose reply was lost took effect. A restart or a failover is waited for."""
+        give_up = time.monotonic() + PATIENCE
+        while True:
+            try:
+                return self._look_for(plan, entry)
+            except (Disconnected, Collision, EarmarkError) as error:
+                if time.monotonic() > give_up:
+                    raise Unavailable(
+                        f"{self.driver.location} did not confirm a commit, so the request may or "
+                        f"may not be recorded. Repeat it with the same id or key. The cause: {error}"
+                    ) from error
+            time.sleep(_PAUSE)
 
-        Taking the same locks waits that commit out. One with no entry is safe to run again.
-        """
-        if entry is None:
-            return False
+    def _look_for(self, plan: Plan, entry: Entry) -> bool:
+        """Taking the same locks waits that commit out, and only a primary can then write."""
         connection, tx = self._begin(Mode.WRITE, Plan(plan.locks))
         try:
             found = tx.get(JOURNAL, entry.chain, entry.seq)
+            connection.commit([_TOUCH])
         finally:
             self.pool.give(connection)
-        return found is not None and found.command == entry.command
+        return found is not None and found.hash == entry.hash
 
     def _lost(self, error: Disconnected) -> Unavailable:
         return Unavailable(f"The connection to {self.driver.location} failed ({error}). Try again.")
@@ -251,6 +277,10 @@ class Store:
 def _perform(tx: Tx, request: Request[R]) -> R:
     tx.start(request.actor or ADMIN, request.lease, request.id)
     return request.command.function(tx, **request.arguments)
+
+
+def _permits(answer: _Answer) -> bool:
+    return answer[0].request.command.rechecks
 
 
 def _joined(batch: list[Ticket]) -> Plan:

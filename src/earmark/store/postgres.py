@@ -9,7 +9,7 @@ import time
 from binascii import hexlify
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import blake2b
 from typing import Any
 from urllib.parse import unquote
@@ -71,6 +71,9 @@ class Postgres:
                 ", with special characters percent-encoded."
             ) from None
         defaults = {"connect_timeout": 5, "application_name": "earmark", "client_encoding": "UTF8"}
+        if "," in str(given.get("host", given.get("hostaddr"))):
+            # Of several hosts, libpq would otherwise take the first that answers, standby or not.
+            defaults["target_session_attrs"] = "read-write"
         self._conninfo = psycopg.conninfo.make_conninfo("", **(defaults | given))  # type: ignore[arg-type]
         port = f":{given['port']}" if "port" in given else ""
         self.location = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
@@ -83,7 +86,13 @@ class Postgres:
                 f"{self.location} cannot be reached: {str(error).strip().splitlines()[0]}. "
                 "Check the URL, and that the server is running."
             ) from error
-        return PostgresConnection(raw, self.schema, self.location)
+        connection = PostgresConnection(raw, self.schema, self.location)
+        try:
+            connection.set_up()
+        except BaseException:
+            connection.close()
+            raise
+        return connection
 
     def holds_ledger(self, connection: Connection) -> bool:
         sql = (
@@ -100,14 +109,18 @@ class Postgres:
 
     def prepare(self, connection: Connection) -> None:
         sql = (
-            "SELECT name FROM pg_settings WHERE setting = 'off' "
-            "AND name IN ('fsync', 'synchronous_commit', 'full_page_writes')"
+            "SELECT name, setting FROM pg_settings "
+            "WHERE name IN ('fsync', 'synchronous_commit', 'full_page_writes') AND (setting = 'off' "
+            "OR setting = 'local' AND current_setting('synchronous_standby_names') <> '')"
         )
-        for (name,) in connection.exchange([(sql, ())]):
+        for name, setting in connection.exchange([(sql, ())]):
             log.warning(
-                "%s has %s off: a crash can lose a commit, and then a payment can be made twice.",
+                "%s has %s = %s: a %s can lose a commit, and then a payment can be made twice. "
+                "Set it to on.",
                 self.location,
                 name,
+                setting,
+                "crash" if setting == "off" else "failover",
             )
 
 
@@ -124,10 +137,15 @@ class PostgresConnection:
         self._selector.register(self._pq.socket, selectors.EVENT_READ)
         self._pq.enter_pipeline_mode()
         self._pooled = True
+        self._unreplicated: list[str | None] = []
+        raw.add_notice_handler(partial(_note_unreplicated, self._unreplicated))
+
+    def set_up(self) -> None:
         # A pooler reports a process id of its own. Behind one, nothing outlasts a transaction.
         self._pooled = self.exchange([("SELECT pg_backend_pid()", ())]) != [(self._pq.backend_pid,)]
         settings = {
-            "search_path": schema,
+            "search_path": self._schema,
+            "client_min_messages": "warning",
             "lock_timeout": f"{PATIENCE:g}s",
             # A stopped process must not hold a budget's lock for good.
             "idle_in_transaction_session_timeout": f"{PATIENCE * 3:g}s",
@@ -159,7 +177,13 @@ class PostgresConnection:
         return self._load(self._send(statements)[-1])
 
     def commit(self, statements: Sequence[Statement] = ()) -> None:
-        self._send([*statements, ("COMMIT", ())])
+        outcome = self._send([*statements, ("COMMIT", ())])[-1]
+        if self._unreplicated:
+            self.broken = True
+            raise Disconnected(self._unreplicated[0])
+        if outcome.command_status != b"COMMIT":
+            # After an error that a command swallowed, COMMIT rolls back and reports no failure.
+            raise Unavailable(f"{self._location} rolled the request back. Try again.")
 
     def rollback(self) -> None:
         if not self.broken and self._pq.transaction_status != pq.TransactionStatus.IDLE:
@@ -183,6 +207,8 @@ class PostgresConnection:
 
     def _send(self, statements: Sequence[Statement], prepare: bool = True) -> list[pq.abc.PGresult]:
         # Until the answers are all in, an interruption leaves the connection out of step.
+        if self.broken:
+            raise Disconnected("an earlier request on it failed")
         self.broken = True
         prepare = prepare and not self._pooled
         try:
@@ -254,15 +280,24 @@ class PostgresConnection:
         words = (result.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) or b"").decode()
         if state in ("23505", "40P01"):
             return Collision(words)
-        if state.startswith(("08", "57P", "25P03", "25006")):
-            # 25006 is a read-only server: after a failover, a new connection may find the primary.
+        if state.startswith(("08", "57P", "25P03")):
             self.broken = True
             return Disconnected(words)
+        if state == "25006":
+            # After a failover, a new connection may find the primary.
+            self.broken = True
+            return Unavailable(f"{self._location} is read-only ({words}). Connect to the primary.")
         if state.startswith(("XX", "23", "P0", "42P01")):
             return Corrupt(f"{self._location} failed a check ({words}). Run `earmark verify`.")
         if state.startswith(("42", "22")) and state != "42501":
             return psycopg.ProgrammingError(words)
         return Unavailable(f"{self._location} cannot be used now ({words}). Try again.")
+
+
+def _note_unreplicated(notes: list[str | None], notice: psycopg.errors.Diagnostic) -> None:
+    """A commit whose wait for the standby is cancelled succeeds, with only this warning."""
+    if notice.source_function == "SyncRepWaitForLSN":
+        notes.append(notice.message_primary)
 
 
 @lru_cache(4096)

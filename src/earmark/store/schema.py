@@ -5,8 +5,8 @@ from __future__ import annotations
 import secrets
 from pathlib import Path
 
-from earmark.store.driver import Connection, Driver, Mode
-from earmark.values.errors import Corrupt, InvalidInput
+from earmark.store.driver import Collision, Connection, Driver, Mode
+from earmark.values.errors import Corrupt, InvalidInput, Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """NNNN_name.sql runs on both databases, then NNNN_name.DIALECT.sql on its own."""
@@ -23,7 +23,13 @@ def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
         connection.begin(Mode.WRITE, ["migrations"])
         # Another process may have done the work while this one waited.
         ledger_id, found = _read(driver, connection, newest)
-        upgrade(driver, connection, found)
+        try:
+            upgrade(driver, connection, found)
+        except Collision as error:
+            raise Unavailable(
+                f"{driver.location} could not be migrated ({error}), and was left as it is. Stop "
+                "the other processes that use it, and try again."
+            ) from error
         connection.commit([("UPDATE earmark SET id = ?, format = ?", (ledger_id, newest))])
     return ledger_id, newest
 

@@ -84,6 +84,13 @@ class _Wait:
         return time.monotonic() < self.deadline
 
 
+def _inode(path: str) -> int | None:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return None
+
+
 class SQLiteConnection:
     def __init__(self, path: str, flags: int) -> None:
         self._path = path
@@ -97,6 +104,7 @@ class SQLiteConnection:
             ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
+        self._files = {name: _inode(name) for name in (self.db.filename, self.db.filename_wal)}
 
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
@@ -105,6 +113,9 @@ class SQLiteConnection:
         return datetime.now(UTC), [self.exchange([read]) for read in reads]
 
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:
+        if self.broken:
+            # SQLite has ended the transaction, and would commit each later statement by itself.
+            raise Unavailable(f"{self._path} failed during this request. Try again.")
         rows: list[Row] = []
         try:
             for sql, parameters in statements:
@@ -118,6 +129,15 @@ class SQLiteConnection:
         return rows
 
     def commit(self, statements: Sequence[Statement] = ()) -> None:
+        # SQLite goes on writing to a file that has lost its name, where no restart would look.
+        for name, opened in self._files.items():
+            if opened is None:
+                self._files[name] = _inode(name)
+            elif _inode(name) != opened:
+                self.broken = True
+                raise Unavailable(
+                    f"{name} was moved, removed or replaced while in use. Put it back."
+                )
         self.exchange([*statements, ("COMMIT", ())])
 
     def rollback(self) -> None:
