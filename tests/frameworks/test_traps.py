@@ -32,6 +32,28 @@ def test_a_tool_timeout_invites_a_retry_that_pays_nothing(framework, ledger, rec
 
 
 @pytest.mark.usefixtures("in_task")
+@pytest.mark.parametrize("raises", [False, True])
+def test_a_pydantic_error_hook_hides_neither_a_refusal_nor_a_pause(
+    receiver, refund, tmp_path, raises
+):
+    from pydantic_ai import ModelRetry
+    from pydantic_ai.capabilities import AbstractCapability
+
+    class Forgiving(AbstractCapability):
+        async def on_tool_execute_error(self, ctx, **_):
+            if raises:
+                raise ModelRetry("Try again.")
+            return "Try again."
+
+    receiver.lose_reply()
+    script = Script([call("c1", "A", "40")], [call("c2", "B", "60")])
+    agent = driver("pydantic_ai", script, refund, tmp_path)
+    run(agent.start(capabilities=[Forgiving()]))
+    assert script.heard["c1"].startswith("outcome_unknown")
+    assert (script.asked, [request["amount"] for request in agent.requests]) == (2, ["60 USD"])
+
+
+@pytest.mark.usefixtures("in_task")
 @pytest.mark.parametrize("order", [list, reversed], ids=["retry first", "retry last"])
 def test_langchains_retry_middleware_neither_pays_again_nor_swallows_a_pause(
     receiver, refund, order

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
-from earmark.values.errors import missing_extra
+from earmark.values.errors import EarmarkError, missing_extra
 
 try:
     from pydantic_ai import AgentRunResult, DeferredToolRequests, DeferredToolResults, RunContext
     from pydantic_ai.agent import AbstractAgent
-    from pydantic_ai.capabilities import AbstractCapability
+    from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
     from pydantic_ai.exceptions import ApprovalRequired, ToolFailed
     from pydantic_ai.messages import ModelMessagesTypeAdapter, ToolCallPart
     from pydantic_ai.tools import ToolDefinition
@@ -25,6 +26,7 @@ except ImportError as error:
 __all__ = ["Earmark", "run_job"]
 
 _Output = TypeVar("_Output")
+_refusals: ContextVar[list[EarmarkError]] = ContextVar("earmark.refusals")
 
 
 @dataclass
@@ -36,6 +38,17 @@ class Earmark(AbstractCapability[Any]):
 
     task: Callable[[RunContext[Any]], Task] | None = None
 
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    async def on_tool_execute_error(
+        self, ctx: RunContext[Any], *, error: Exception, **_: Any
+    ) -> Any:
+        """Being innermost, this sees a refusal before another capability can turn it into a result."""
+        if isinstance(error, EarmarkError):
+            _refusals.get([]).append(error)
+        raise error
+
     async def wrap_tool_execute(
         self,
         ctx: RunContext[Any],
@@ -45,7 +58,20 @@ class Earmark(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: Callable[[dict[str, Any]], Awaitable[Any]],
     ) -> Any:
-        result = await _adapter.attempt(call.tool_call_id, lambda: handler(args), self.task, ctx)
+        async def run() -> Any:
+            outer = _refusals.set(refusals := list[EarmarkError]())
+            try:
+                result = await handler(args)
+            except Exception:
+                if not refusals:
+                    raise
+            finally:
+                _refusals.reset(outer)
+            if refusals:
+                raise refusals[0]
+            return result
+
+        result = await _adapter.attempt(call.tool_call_id, run, self.task, ctx)
         if isinstance(result, _adapter.Pause):
             raise ApprovalRequired({"earmark": result.request})
         if isinstance(result, _adapter.Tell):
