@@ -83,6 +83,26 @@ def test_spending_over_time_is_by_the_budgets_own_days(ledger, agent, admin, clo
     assert "As figures 05 Mar 25 USD 04 Mar 0 USD 03 Mar 10 USD 02 Mar 0 USD" in text
 
 
+@pytest.mark.parametrize(
+    ("gap", "caption"),
+    [
+        (timedelta(0), "At least 10 USD committed since 12:00, by minute"),
+        (timedelta(hours=1), "At least 6 USD committed since 02 Mar 14:00, by hour"),
+        (5 * DAY, "At least 6 USD committed since 12 Mar, by day"),
+        (20 * DAY, "time 4 USD committed since 22 Apr, by day"),
+    ],
+)
+@pytest.mark.backends("sqlite")
+def test_a_busy_budgets_chart_says_that_it_is_partial(
+    agent, admin, clock, monkeypatch, gap, caption
+):
+    monkeypatch.setattr(listing, "REACH", 3)
+    for n in range(5):
+        clock.advance(gap * bool(n))
+        paid(agent, f"o{n}", "2 USD")
+    assert caption in admin.get("budget", path="shop").text
+
+
 def test_a_role_on_a_child_shows_nothing_of_its_parent(ledger, agent, person):
     ledger.set_budget("shop/toys", limits="100 USD", approvers="tom")
     ledger.set_budget("shop/toys-old", limits="77 USD")

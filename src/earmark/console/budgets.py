@@ -150,23 +150,25 @@ def _counted(tx: Tx, budget: Budget, unit: str, window: Window) -> Chart:
 
 
 def _summed(tx: Tx, budget: Budget, unit: str | None) -> Chart | None:
-    """By day, from the newest operations. Days that those do not cover in full are left off."""
+    """By day, from the newest operations. If those are all very recent, by hour or minute."""
     conditions, floor = lists.OPERATIONS.within(tx, budget.path).reach("succeeded")
     where, values = joined(conditions)
     sql = f"SELECT dispatched_at, committed - credited, unit, rates FROM operations WHERE {where}"
     rows = tx.rows(sql, *values)
     if (unit := unit or (rows[0][2] if rows else None)) is None:
         return None
-    edges = _edges(Window.DAY, budget.timezone, tx.now)
+    for window in (Window.MINUTE, Window.HOUR, Window.DAY)[0 if floor else -1 :]:
+        edges = _edges(window, budget.timezone, tx.now)
+        if first := bisect_right(edges, from_epoch(floor or 0), hi=len(edges) - 1):
+            edges = edges[first - 1 :]
+            break
     starts = [to_micros(edge) for edge in edges[:-1]]
     sums = [0] * len(starts)
     for at, net, own, rates in rows:
         if at >= starts[0]:
             worth = ONE if unit == CALLS else rules.worth(net, own, rates and loads(rates), unit)
             sums[bisect_right(starts, at) - 1] += worth or 0
-    first = 0 if floor is None else bisect_right(edges, from_epoch(floor))
-    chart = _chart(budget, unit, Window.DAY, edges[first:], sums[first:])
-    return chart._replace(whole=first == 0)
+    return _chart(budget, unit, window, edges, sums)._replace(whole=not first)
 
 
 def _history(tx: Tx, budget: Budget, unit: str | None) -> Chart | None:

@@ -1,6 +1,6 @@
 """Reading a long table, newest first, at a cost that does not grow with it.
 
-No statement here looks at more than `REACH` entries of an index. A count that gets that far says
+No statement here looks at more than `REACH` finished records. A count that gets that far says
 "at least", and a list says how far back it looked and offers to go on from there.
 """
 
