@@ -129,7 +129,7 @@ class Paid(BaseModel):
         cost, quantity, key = self.templates(None)
         each, many = Amount.parse(cost.value(arguments)), exact_number(quantity.value(arguments))
         total = from_micros(math.ceil(each.micros * Fraction(many)), each.unit)
-        return Amount.parse(str(total)), key and key.key(arguments)
+        return Amount.parse(str(total)), key.key(arguments) if key else None
 
     def proof(self, text: str, code: int | None = None) -> int | str | None:
         """The entry that an error matches. Only its start counts, as the rest may quote a model."""

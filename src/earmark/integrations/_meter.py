@@ -75,7 +75,7 @@ class Meter:
         if b"\n" not in piece:
             return b""
         whole, newline, self._unread = self._unread.rpartition(b"\n")
-        kept = b"".join(filter(self._noted, (whole + newline).splitlines(keepends=True)))
+        kept = b"".join(line for line in (whole + newline).splitlines(True) if self._noted(line))
         if self._report.final and self._open:
             await self._end_as_reported()
         return kept

@@ -186,7 +186,7 @@ class Metered(httpx2.BaseTransport, httpx2.AsyncBaseTransport, ABC):
 
     def _most_inputs(self, ask: Ask, body: Json, tariff: Tariff, size: int) -> int:
         # No token of text is shorter than a byte.
-        text = size + (_TOOL_FRAMING if body.get("tools") else _FRAMING)
+        text = size + (_TOOL_FRAMING if body.get("tools") or body.get("functions") else _FRAMING)
         window = ask.window or tariff.window
         if not ask.refers:
             # Embeddings come many to a request, each with a window of its own.

@@ -45,7 +45,8 @@ class Transport(Metered):
         hosted += [name for name in _HOSTED if body.get(name) not in (None, [])]
         hosted += [kind for edit in edits if (kind := str(edit.get("type"))).startswith("compact")]
         return Ask(
-            outputs=self._bound(body, "max_tokens"),
+            # A bound of 0 only fills the prompt cache.
+            outputs=0 if body.get("max_tokens") == 0 else self._bound(body, "max_tokens"),
             tier=_tier(body),
             hosted=hosted[0] if hosted else None,
             refers=bool(body.get("thread") or body.get("resumption"))
@@ -74,7 +75,8 @@ class Transport(Metered):
         return _tier(answer["usage"])
 
     def _refusal(self, error: EarmarkError) -> EarmarkError:
-        return _unretried(type(error))(str(error), **error.facts)
+        kind: type = type(error)
+        return _unretried(kind)(str(error), **error.facts)
 
 
 def _tier(message: Json) -> Tier:

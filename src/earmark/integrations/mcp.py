@@ -61,8 +61,8 @@ _BUDGET = types.Tool(
 
 async def serve(ledger: AsyncLedger, name: str, policy: Policy, folder: Path) -> None:
     """Serve on stdin and stdout, until the client closes them."""
-    async with gateway(ledger, name, policy, folder) as server, stdio_server() as streams:
-        await server.run(*streams, server.create_initialization_options())
+    async with gateway(ledger, name, policy, folder) as server, stdio_server() as (read, write):
+        await server.run(read, write, server.create_initialization_options())
 
 
 @asynccontextmanager
@@ -193,7 +193,7 @@ class _Gateway:
         return answer
 
     async def _budget(self) -> types.CallToolResult:
-        lines = []
+        lines: list[str] = []
         for path in lineage(self._policy.budget):
             # A parent that the agent may not read limits it all the same, unseen.
             with suppress(Denied):

@@ -55,9 +55,14 @@ class Transport(Metered):
                 "A background response reports no usage when it returns, so it was not sent. "
                 "Leave background= out."
             )
-        tools = [str(tool.get("type")) for tool in objects(body.get("tools"))]
+        # An item of the input can bring tools of its own.
+        holders = [body, *objects(body.get("input"))]
+        tools = [str(tool.get("type")) for one in holders for tool in objects(one.get("tools"))]
         hosted = [t for t in tools if t not in _RUN_HERE]
         hosted += [name for name in _HOSTED if body.get(name) not in (None, [])]
+        if isinstance(reasoning := body.get("reasoning"), dict) and reasoning.get("mode") == "pro":
+            # Nothing promises that the bound on its output covers all of its work.
+            hosted.append("pro reasoning")
         ask = Ask(
             outputs=0,
             tier=_tier(body),
