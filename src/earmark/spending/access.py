@@ -20,6 +20,7 @@ from earmark.store.tx import Plan, Tx, Wanted, named_lock, root_lock
 from earmark.values.digest import digest
 from earmark.values.errors import Corrupt, Denied, NotFound
 from earmark.values.names import ADMIN, is_under, lineage
+from earmark.values.records import replace
 
 
 def resource_lock(id: str) -> str:
@@ -104,6 +105,13 @@ def load_quote(tx: Tx, id: str) -> Quote:
             f"There is no quote {id}. Check the id; `earmark inbox` lists those waiting."
         )
     return intact(quote)
+
+
+def note_lapse(tx: Tx, quote: Quote) -> None:
+    """Record that a quote has expired, so that a clock which jumps back cannot revive it."""
+    if not quote.lapsed and rules.is_expired(quote.expires_at, tx.now):
+        tx.put(QUOTES, replace(quote, lapsed=True))
+        tx.keep()
 
 
 def intact(quote: Quote) -> Quote:

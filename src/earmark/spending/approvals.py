@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from earmark.spending import outbox, rules
-from earmark.spending.access import budgets_on, load_quote, lock_path
+from earmark.spending.access import budgets_on, load_quote, lock_path, note_lapse
 from earmark.spending.holds import release
 from earmark.spending.port import jobs
 from earmark.spending.records import Approval, ApprovalState, Budget, OperationState, Quote
@@ -118,6 +118,7 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
         raise Conflict(f"The id {id} belongs to an approval of another quote. Use a new id.")
     if approval.state not in (PENDING, GRANTED):
         return approval
+    note_lapse(tx, quote)
     rules.check_fresh(quote, tx.now)
     votes = tuple(dict.fromkeys([*approval.votes, tx.actor]))
     missing = rules.votes_missing(budgets, quote, votes)

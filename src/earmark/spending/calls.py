@@ -174,7 +174,7 @@ def _approved(
             outdated.append((quote, "the call was made again with other arguments"))
         elif (quote.resource, quote.version) != (draft.resource, draft.version):
             outdated.append((quote, "its resource has changed"))
-        elif rules.is_expired(quote.expires_at, tx.now):
+        elif rules.has_lapsed(quote, tx.now):
             outdated.append((quote, "it has expired"))
         elif (quote.budget, quote.proposer) != (draft.budget, draft.proposer):
             if approval.state is approvals.REJECTED:

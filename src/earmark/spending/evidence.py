@@ -31,6 +31,8 @@ class Applied:
     def __post_init__(self) -> None:
         if self.amount is not None:
             object.__setattr__(self, "amount", Amount.parse(self.amount))
+        if self.digest is not None:
+            object.__setattr__(self, "digest", clip(str(self.digest)))
 
 
 @with_config(ConfigDict(extra="forbid"))

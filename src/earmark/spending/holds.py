@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from earmark.spending import counters, rules, transitions
-from earmark.spending.access import budgets_on
+from earmark.spending.access import budgets_on, load_quote, note_lapse
 from earmark.spending.records import Approval, ApprovalState, Operation, OperationState, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS
 from earmark.store.paging import subtree
@@ -69,6 +69,7 @@ def release(
 
 
 def expire(tx: Tx, operation: Operation) -> None:
+    note_lapse(tx, load_quote(tx, operation.quote_id))
     reason = "its quote expired before it was dispatched"
     release(tx, budgets_on(tx, operation.budget), operation, reason, Code.EXPIRED)
 

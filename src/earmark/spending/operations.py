@@ -12,6 +12,7 @@ from earmark.spending.access import (
     load_resource,
     lock_operation,
     lock_path,
+    note_lapse,
 )
 from earmark.spending.port import jobs
 from earmark.spending.records import Call, DispatchClaim, Operation, Quote
@@ -49,6 +50,7 @@ def check_current(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
     rules.check_not_frozen(budgets)
     if quote.job_id is not None:
         jobs(tx).check_authority(tx, quote.job_id)
+    note_lapse(tx, quote)
     rules.check_fresh(quote, tx.now)
     rules.check_version(load_resource(tx, quote.resource), quote.version)
 

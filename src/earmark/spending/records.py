@@ -103,6 +103,7 @@ class Quote:
     created_at: datetime
     job_id: str | None = None
     escalated: Hidden[bool] = hidden(False)
+    lapsed: Hidden[bool] = hidden(False)
 
 
 @dataclass(frozen=True)

@@ -80,8 +80,12 @@ def is_expired(expires_at: datetime | None, now: datetime) -> bool:
     return expires_at is not None and now >= expires_at
 
 
+def has_lapsed(quote: Quote, now: datetime) -> bool:
+    return quote.lapsed or is_expired(quote.expires_at, now)
+
+
 def check_fresh(quote: Quote, now: datetime) -> None:
-    if is_expired(quote.expires_at, now):
+    if has_lapsed(quote, now):
         raise Expired(f"The quote {quote.id} expired at {stamp(quote.expires_at)}. Quote again.")
     if quote.args is None:
         raise Expired(f"The arguments of the quote {quote.id} were pruned. Quote again.")

@@ -39,6 +39,7 @@ QUOTES = Table(
     digest=HEX,
     created_at=TIME,
     escalated=FLAG,
+    lapsed=FLAG,
 )
 APPROVALS = Table(
     "approvals", r.Approval, "id", state=choice(r.ApprovalState), votes=TUPLE, expires_at=TIME

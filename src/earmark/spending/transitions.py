@@ -102,8 +102,9 @@ def absence_is_proof(
     operation: Operation, started_at: datetime, now: datetime, remembers_for: timedelta
 ) -> bool:
     """Whether finding nothing, at a receiver that enforces deadlines, shows there was no effect."""
-    remembered = now < (operation.dispatched_at or operation.created_at) + remembers_for
-    return remembered and min(started_at, now) > too_late_to_arrive(operation)
+    # Either reading of the clock may be the wrong one, so both must be inside the span.
+    forgotten_at = (operation.dispatched_at or operation.created_at) + remembers_for
+    return all(too_late_to_arrive(operation) < at < forgotten_at for at in (started_at, now))
 
 
 def outcome_unknown(operation: Operation) -> OutcomeUnknown:

@@ -10,6 +10,9 @@ FOR EACH ROW EXECUTE FUNCTION refuse('a quote cannot be changed');
 CREATE TRIGGER arguments_are_fixed BEFORE UPDATE OF args ON quotes
 FOR EACH ROW WHEN (NEW.args IS NOT NULL) EXECUTE FUNCTION refuse('a quote cannot be changed');
 
+CREATE TRIGGER a_lapse_is_final BEFORE UPDATE OF lapsed ON quotes
+FOR EACH ROW WHEN (NEW.lapsed <> 1) EXECUTE FUNCTION refuse('a quote cannot be changed');
+
 CREATE TRIGGER operations_are_kept BEFORE DELETE OR TRUNCATE ON operations
 EXECUTE FUNCTION refuse('an operation cannot be removed');
 

@@ -89,6 +89,7 @@ CREATE TABLE quotes (
     created_at INTEGER NOT NULL,
     job_id TEXT,
     escalated INTEGER NOT NULL,
+    lapsed INTEGER NOT NULL,
     unit TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 

@@ -7,6 +7,9 @@ BEGIN SELECT RAISE(ABORT, 'a quote cannot be changed'); END;
 CREATE TRIGGER arguments_are_fixed BEFORE UPDATE OF args ON quotes WHEN NEW.args IS NOT NULL
 BEGIN SELECT RAISE(ABORT, 'a quote cannot be changed'); END;
 
+CREATE TRIGGER a_lapse_is_final BEFORE UPDATE OF lapsed ON quotes WHEN NEW.lapsed <> 1
+BEGIN SELECT RAISE(ABORT, 'a quote cannot be changed'); END;
+
 CREATE TRIGGER operations_are_kept BEFORE DELETE ON operations
 BEGIN SELECT RAISE(ABORT, 'an operation cannot be removed'); END;
 
