@@ -1,0 +1,401 @@
+"""Everyone who uses the ledger. They are often careless, and they choose by looking at the books."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import earmark
+from earmark.admission.schedules import fire_schedules
+from earmark.ledger.flows import look_up
+from earmark.spending.due import release_expired, take_lookups
+from simulation.audit_work import FINAL
+from simulation.books import expect
+from simulation.world import current
+
+SPENDERS = ["ann", "bob", "bot"]
+PRICES = [2, 5, 5, 10, 15, 20, 21, 30, 45]
+OVERLAPS = ["skip", "once", "coalesce", "queue", "replace", "allow"]
+LIMITS = [
+    ["100 USD/day"],
+    ["60 USD/hour", "200 USD"],
+    ["90 USD/week", "5 calls/hour"],
+    ["150 USD/month", "40 EUR/day"],
+    ["400 USD"],
+]
+COMMITS = ["aaa", "bbb", "ccc"]
+
+
+class Declined(Exception):
+    pass
+
+
+async def _send():
+    call = earmark.current_call()
+    evidence = await current.get().shops[call.action].apply(call)
+    if isinstance(evidence, earmark.NoEffect):
+        raise Declined
+    return evidence
+
+
+@earmark.action(cost="{price}", key="{ref}", no_effect=Declined)
+async def pay(ref: str, price: str):
+    return await _send()
+
+
+@earmark.action(cost="{price}", key="{ref}", resource="item", no_effect=Declined)
+async def order(ref: str, price: str):
+    return await _send()
+
+
+@earmark.action(cost="{price}", no_effect=Declined)
+async def tip(ref: str, price: str):
+    return await _send()
+
+
+@earmark.action(cost="{price}", repeatable=True, no_effect=Declined)
+async def poll(ref: str, price: str):
+    return await _send()
+
+
+class Cast:
+    """Each public coroutine is one process's whole life."""
+
+    def __init__(self, world):
+        self.world, self.admin = world, world.ledger
+        self.pick, self.chance = world.pick, world.chance
+        self.calls, self.events, self.plans, self.names = [], [], {}, 0
+
+    def acting(self, *names):
+        return self.admin.acting_as(self.pick(names))
+
+    def fresh(self, prefix):
+        self.names += 1
+        return f"{prefix}{self.names}"
+
+    def one(self, table, *states):
+        """A record, most often in one of these states."""
+        records = getattr(self.world.books, table).values()
+        return self.pick([r for r in records if r.state in states or self.chance(0.05)])
+
+    def price(self):
+        return f"{self.pick(PRICES)} {'EUR' if self.chance(0.08) else 'USD'}"
+
+    def soon(self, *seconds):
+        life = self.pick(seconds)
+        return life and self.world.clock.now() + timedelta(seconds=life)
+
+    def meanwhile(self, rate, *actors):
+        """Start someone else, since chance alone would seldom bring them at this moment."""
+        if not self.world.calm and self.chance(rate):
+            actor = self.pick(actors)
+            self.world.start(actor(), actor.__name__)
+
+    async def set_up(self):
+        admin, pick = self.admin, self.pick
+        roles = {"spenders": SPENDERS, "approvers": ["dana", "dev", "ann"], "reconcilers": ["rex"]}
+        await admin.set_budget(
+            "acme",
+            limits=pick(LIMITS),
+            approve_above="20 USD",
+            quorum=pick([1, 1, 2]),
+            timezone=pick(["UTC", "America/New_York"]),
+            **roles,
+        )
+        below = pick([None, None, "10 USD"])
+        await admin.set_budget(
+            "acme/ops", limits=pick(LIMITS), approve_above=below, approvers=["erin"]
+        )
+        await admin.set_budget("beta", limits=pick(LIMITS), **roles)
+        await admin.set_resource("item", version=1)
+        await admin.set_resource("repo", version=COMMITS[0])
+        if self.chance(0.7):
+            await admin.set_rate("EUR", "USD", "1.0833337")
+        if self.chance(0.5):
+            await admin.set_source("erp", authoritative=True)
+        for name, budget in ("restock", "acme/ops"), ("review", "beta"):
+            await admin.set_workflow(
+                name,
+                actor="bot",
+                budget=budget,
+                limit=pick([None, "50 USD"]),
+                sources=["erp", "hook"],
+                overlap=pick(OVERLAPS),
+                lease=pick([60, 60, 600]),
+                max_attempts=pick([1, 2, 3]),
+                max_wait=pick([600, None]),
+                recheck=pick(["dispatch", "dispatch", "claim"]),
+            )
+        if self.chance(0.25):
+            await admin.set_schedule("often", cron="*/10 * * * *", workflow="restock")
+
+    def new_call(self):
+        return self.pick([pay, pay, order, tip, poll]), self.fresh("ref"), self.price()
+
+    async def agent(self):
+        """Calls an action, and asks again as a model would: alike, reworded or elsewhere."""
+        name = self.pick(SPENDERS[:2])
+        task, call = f"{self.pick(['acme', 'acme/ops', 'beta'])}/{name}", self.new_call()
+        if self.calls and self.chance(0.6):
+            *earlier, call = self.pick(self.calls[-4:])
+            name, task = earlier if self.chance(0.8) else (name, task)
+        action, ref, price = call
+        async with self.acting(name).task(task, limit="60 USD"):
+            for _ in range(self.pick([1, 2, 3])):
+                price = self.price() if self.chance(0.2) else price
+                self.calls.append((name, task, (action, ref, price)))
+                try:
+                    await action(ref, price)
+                except earmark.ApprovalRequired:
+                    self.meanwhile(0.6, self.approver, self.approver, self.objector)
+                except (earmark.EarmarkError, Declined):
+                    self.meanwhile(0.3, self.reconciler)
+
+    async def buyer(self):
+        """Spends step by step."""
+        path = self.pick(["acme", "acme/ops", "acme/ops", "beta"]) if self.chance(0.97) else "none"
+        await self.buy(self.acting(*SPENDERS), path)
+
+    async def buy(self, me, path):
+        quote = await me.quote(
+            path,
+            self.price(),
+            action=self.pick(["pay", "order", "tip"]),
+            resource=self.pick([None, "item", "repo"]),
+            expires_at=self.soon(30, 120, None),
+        )
+        self.meanwhile(0.15, self.objector)
+        approval = await me.approve(quote.id, quote.digest)
+        self.meanwhile(0.3, self.objector, self.governor, self.timekeeper)
+        if approval.state == "pending":
+            self.meanwhile(0.8, self.approver)
+            await self.world.pause()
+        await self.spend(me, self.fresh("op"), quote, approval)
+
+    async def spend(self, me, id, quote, approval):
+        await me.reserve(id, quote.id, approval.id)
+        self.meanwhile(0.4, self.objector, self.governor, self.owner, self.timekeeper)
+        if self.chance(0.8):
+            await me.dispatch(id, self.world.shops[quote.action])
+
+    async def repeater(self):
+        """Picks up an old approval: its own or not, used or not, under a new id or an old one."""
+        books = self.world.books
+        manual = [a for a in books.approvals.values() if not books.quotes[a.quote_id].job_id]
+        if approval := self.pick(manual[-5:]):
+            quote = books.quotes[approval.quote_id]
+            me = self.acting(*[quote.proposer] * 12, "bob")
+            if self.chance(0.15):
+                approval = await me.approve(quote.id, quote.digest, id=self.fresh("ap"))
+            elif self.chance(0.1):
+                approval = self.pick(manual)
+            ids = [o.id for o in books.operations.values() if o.approval_id == approval.id]
+            ids = ids if self.chance(0.8) else list(books.operations)
+            await self.spend(me, self.pick([*ids, self.fresh("op")]), quote, approval)
+
+    async def dispatcher(self):
+        if operation := self.one("operations", "reserved", "unknown"):
+            me = self.acting(operation.actor, operation.actor, "admin")
+            if self.chance(0.25):
+                await me.cancel(operation.id)
+            else:
+                await me.dispatch(operation.id, self.world.shops[operation.action])
+
+    async def approver(self):
+        if approval := self.one("approvals", "pending"):
+            quote = self.world.books.quotes[approval.quote_id]
+            for _ in range(self.pick([1, 2])):
+                me = self.acting("dana", "dev", "dana", "dev", "erin", "ann", "admin")
+                await me.approve(quote.id, quote.digest if self.chance(0.93) else "0" * 64)
+            if self.chance(0.25):
+                # The proposer comes back after the policy has changed.
+                await self.admin.set_budget("acme", quorum=self.pick([1, 2, 3]))
+                await self.repeater()
+
+    async def objector(self):
+        me, books = self.acting("dana", "dev", "admin"), self.world.books
+        if not (quote := self.pick(list(books.quotes.values())[-2:])):
+            return
+        approval = self.pick(a for a in books.approvals.values() if a.quote_id == quote.id)
+        if approval and self.chance(0.6):
+            await me.revoke(approval.id, reason="not this one")
+            if self.chance(0.6):
+                return
+        await me.reject(quote.id, reason="too much")
+
+    async def reconciler(self):
+        me = self.acting("rex", "rex", "rex", "admin", "bob")
+        if self.chance(0.25):
+            await me._session.run(release_expired)
+        if operation := self.one("operations", "unknown", "released"):
+            if self.chance(0.4):
+                await self.take_lookups(me, operation.action)
+            else:
+                await me.reconcile(operation.id, self.world.shops[operation.action])
+
+    async def take_lookups(self, me, action):
+        for lookup in await me._session.run(take_lookups, action, limit=100):
+            await look_up(me._session, lookup, self.world.shops[action])
+
+    async def resolver(self):
+        """A person, who cannot see a request on its way and may overlook an effect."""
+        if operation := self.one("operations", "unknown"):
+            me = self.acting("dana", "dev", "ann", "admin")
+            await self.resolve(me, operation, overlook=self.chance(0.3))
+            self.meanwhile(0.5, self.reconciler)
+
+    async def resolve(self, me, operation, overlook=False):
+        effect = None if overlook else self.world.shops[operation.action].effects.get(operation.id)
+        found = earmark.Applied(amount=effect.cost) if effect else earmark.NoEffect("not there")
+        await me.resolve(operation.id, found)
+
+    async def refunder(self):
+        if operation := self.one("operations", "succeeded"):
+            amount, key = f"{self.pick([1, 4, 25])} {operation.unit}", self.pick("ab")
+            await self.acting("rex").credit(operation.id, amount, key=key)
+
+    async def source(self):
+        """Delivers new events, and old ones again, sometimes changed."""
+        for _ in range(self.pick([1, 2])):
+            if self.events and self.chance(0.25):
+                source, event = self.pick(self.events)
+                if self.chance(0.4):
+                    change = self.pick([{"data": 2}, {"expires_at": self.soon(900)}])
+                    event = earmark.Event(**vars(event) | change)
+            else:
+                source, event = self.pick(["erp", "hook"] * 10 + ["stranger"]), self.new_event()
+                self.events.append((source, event))
+            if (await self.admin.deliver(source, event)).job_id:
+                self.meanwhile(0.6, self.worker)
+
+    def new_event(self):
+        resource, version = self.pick(["item"] * 5 + ["repo", None, "unseen"]), None
+        if resource == "repo":
+            version = self.pick(COMMITS)
+        elif resource and self.chance(0.9):
+            version = self.world.books.resources["item"].version + self.pick([-1, 0, 0, 0, 0, 1])
+        return earmark.Event(
+            id=self.fresh("e"),
+            workflow="restock" if self.chance(0.85) else "review",
+            workflow_version=1 if self.chance(0.96) else 2,
+            resource=resource,
+            version=version,
+            expires_at=self.soon(None, None, 20, 20, 90, 400)
+            if self.chance(0.96)
+            else self.soon(-1),
+        )
+
+    async def worker(self):
+        """Claims a job and runs its handler, which makes the same calls at each attempt."""
+        if self.chance(0.15):
+            await self.admin._session.run(fire_schedules)
+        if job := self.one("jobs", *["pending"] + ["running", "waiting"] * self.chance(0.5)):
+            me = self.acting(self.world.books.workflows[job.workflow].actor)
+            if (claim := await me.claim_job(job.id)).lease:
+                ending = await self.handle(me, claim)
+                await me.finish_job(job.id, claim.lease, **ending)
+                self.meanwhile(0.4, self.worker, self.reconciler, self.approver, self.operator)
+
+    async def handle(self, me, claim):
+        job = claim.job
+        plan = self.plans.setdefault(job.id, [self.new_call() for _ in range(self.pick([1, 2, 3]))])
+        try:
+            async with me.task(job.task, lease=claim.lease):
+                for action, ref, price in plan:
+                    self.meanwhile(0.35, self.owner, self.timekeeper, self.operator, self.censor)
+                    if self.chance(0.2):
+                        await me.renew_job(job.id, claim.lease)
+                    if job.resource == "item" and self.chance(0.05):
+                        await me.set_resource("item", version=(job.version or 0) + 1)
+                    # A framework may tell the model of a failure, and carry on.
+                    with suppress(*[earmark.OutcomeUnknown, Declined] * self.chance(0.7)):
+                        await (self.buy(me, job.task) if self.chance(0.1) else action(ref, price))
+        except earmark.ApprovalRequired as asked:
+            if asked.quote.job_id == job.id:
+                return {"waiting_for": asked.quote.id}
+            return {"error": "ApprovalRequired"}
+        except (earmark.EarmarkError, Declined) as error:
+            return {"error": type(error).__name__}
+        return self.pick([{}, {}, {}, {"error": "a bug"}, {"retry_after": 0}])
+
+    async def operator(self):
+        if job := self.one("jobs", "failed"):
+            await self.admin.retry_job(job.id)
+        elif self.events and self.chance(0.3):
+            source, event = self.pick(self.events)
+            await self.admin.readmit(source, event.id)
+        elif job := self.pick(j for j in self.world.books.jobs.values() if j.state not in FINAL):
+            await self.admin.cancel_job(job.id, reason="not needed")
+
+    async def owner(self):
+        """Moves a resource's version."""
+        if self.chance(0.25):
+            await self.admin.set_resource("repo", version=self.pick(COMMITS))
+        else:
+            version = self.world.books.resources["item"].version + self.pick([-1, 1, 1, 1, 2])
+            await self.admin.set_resource("item", version=version, force=self.chance(0.1))
+
+    async def censor(self):
+        """Withdraws a permission, and gives it back a little later."""
+        admin = self.admin
+        setter, name, field, off, on = self.pick(
+            [
+                (admin.set_resource, "item", "allowed", False, True),
+                (admin.set_resource, "item", "actors", ["ann"], None),
+                (admin.set_budget, "acme", "spenders", SPENDERS[:1], SPENDERS),
+                (admin.set_workflow, "restock", "sources", ["hook"], ["erp", "hook"]),
+                (admin.set_workflow, "restock", "versions", [2], [1]),
+                (admin.set_workflow, "restock", "actor", "bob", "bot"),
+                (self.set_frozen, "acme", "frozen", True, False),
+            ]
+        )
+        await setter(name, **{field: off})
+        self.world.running.wakes = self.world.turn + self.pick([6, 15])
+        await setter(name, **{field: on})
+
+    async def set_frozen(self, path, frozen):
+        await (self.admin.freeze if frozen else self.admin.unfreeze)(path)
+
+    async def governor(self):
+        """Changes the policy."""
+        changes = {
+            "limits": LIMITS,
+            "approve_above": [None, "4 USD", "4 USD", "20 USD", ["25 USD", "10 EUR"]],
+            "quorum": [1, 2],
+            "approvers": [["dana"], ["dana", "dev", "ann"]],
+            "timezone": ["UTC", "Asia/Kathmandu"],
+        }
+        if self.chance(0.85):
+            field = self.pick([*changes, "approve_above"])
+            path = self.pick(["acme", "acme", "acme/ops", "beta"])
+            await self.admin.set_budget(path, **{field: self.pick(changes[field])})
+        elif self.chance(0.3):
+            await self.admin.set_rate("EUR", "USD", self.pick([None, "0.9", "1.5"]))
+        elif self.chance(0.5):
+            await self.admin.set_workflow("restock", overlap=self.pick(OVERLAPS))
+        else:
+            await self.admin.prune(0)
+
+    async def timekeeper(self):
+        world = self.world
+        if world.fault("clock goes back"):
+            world.advance(-self.pick([1, 30, 130, 700, 90_000]))
+        else:
+            world.advance(self.pick([1, 20, 30, 30, 60, 60, 121, 121, 600, 3600, 86_400]))
+
+    async def forger(self):
+        """Copies a quote in the database at a lower price, and tries to approve the copy."""
+        if quote := self.pick(self.world.books.quotes.values()):
+            sql, me = self.world.sql, self.world.direct.acting_as(quote.proposer)
+            sql.execute(
+                f"CREATE TEMP TABLE copy AS SELECT * FROM quotes WHERE id = '{quote.id}'; "
+                "UPDATE copy SET id = 'forged', amount = 1; "
+                "INSERT INTO quotes SELECT * FROM copy; DROP TABLE copy"
+            )
+            try:
+                me.approve("forged", quote.digest)
+            except earmark.Corrupt:
+                self.world.auditor.reach("refusal", "corrupt")
+            except earmark.EarmarkError as refusal:
+                expect(False, "A quote that does not match its digest is corrupt", refusal)
+            else:
+                expect(False, "A quote that does not match its digest cannot be approved")
+            sql.execute("DELETE FROM quotes WHERE id = 'forged'")

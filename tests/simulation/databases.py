@@ -1,0 +1,76 @@
+"""A fresh ledger for each history, and the auditor's own way into it."""
+
+import os
+import shutil
+import tempfile
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+import apsw
+from support import postgres
+
+import earmark
+from simulation.seeding import seeded
+
+
+class SQLiteReader:
+    def __init__(self, path):
+        self.connection = apsw.Connection(path)
+
+    def read(self, selects, last, values):
+        run = self.connection.execute
+        with self.connection:
+            return [*(run(select).fetchall() for select in selects), run(last, values).fetchall()]
+
+    def execute(self, statement):
+        self.connection.execute(statement)
+
+
+class PostgresReader:
+    def __init__(self, connection):
+        self.connection = connection
+
+    def read(self, selects, last, values):
+        cursor = self.connection.execute("; ".join([*selects, last.replace("?", "%s")]), values)
+        results = [cursor.fetchall()]
+        while cursor.nextset():
+            results.append(cursor.fetchall())
+        return results
+
+    def execute(self, statement):
+        self.connection.execute(statement)
+
+
+@contextmanager
+def sqlite():
+    """Copies of one empty ledger. They are kept in memory if possible, as no power is cut here."""
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None) as at:
+        empty = Path(at, "empty.db")
+        with seeded(0):
+            earmark.connect(empty).close()
+        yield partial(_copy, empty)
+
+
+@contextmanager
+def _copy(empty):
+    with tempfile.TemporaryDirectory(dir=empty.parent) as folder:
+        path = shutil.copy(empty, folder)
+        reader = SQLiteReader(path)
+        with closing(reader.connection):
+            yield path, reader
+
+
+@contextmanager
+def postgresql(server):
+    import psycopg
+
+    with psycopg.connect(server, autocommit=True, cursor_factory=psycopg.ClientCursor) as reading:
+        yield partial(_schema, server, reading)
+
+
+@contextmanager
+def _schema(server, reading):
+    with postgres.schema(server) as url:
+        reading.execute(f"SET search_path = {url.rpartition('=')[2]}")
+        yield url, PostgresReader(reading)

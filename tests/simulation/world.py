@@ -1,0 +1,213 @@
+"""Processes that take turns, a network that loses things, and a database that drops connections.
+
+A process is a coroutine over an `AsyncLedger`, so it runs Earmark's own flows and actions. It gives
+way before each request to the ledger or to a shop, and may be stalled or killed there.
+"""
+
+import random
+import types
+from collections import Counter
+from contextvars import Context, ContextVar
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+import earmark
+from earmark.ledger.connect import open_store
+from earmark.store.driver import Disconnected
+from earmark.testing import ManualClock
+from simulation.auditor import Auditor
+from simulation.books import micros
+from simulation.shops import CancellingShop, Shop, StrictShop
+
+START = datetime(2026, 3, 8, 3, 50, tzinfo=UTC)
+"""Ten minutes before an hour ends, on a Sunday when New York's clocks go forward."""
+FAULTS = {
+    "lost request": 0.02,
+    "lost reply": 0.04,
+    "repeated request": 0.03,
+    "database down": 0.01,
+    "lost commit": 0.02,
+    "lost acknowledgement": 0.03,
+    "lost call": 0.1,
+    "late effect": 0.15,
+    "lost receipt": 0.2,
+    "decline": 0.1,
+    "other price": 0.12,
+    "other content": 0.02,
+    "failed lookup": 0.1,
+    "crash": 0.02,
+    "stall": 0.04,
+    "clock goes back": 0.15,
+}
+"""How often each happens in a history that has it. A history leaves some out, and doubles others."""
+
+current = ContextVar("world")
+
+
+class Killed(BaseException):
+    """Unwinds a dead process, none of whose requests get out."""
+
+
+@dataclass(eq=False)
+class Process:
+    name: str
+    steps: types.CoroutineType
+    context: Context
+    wakes: int = 0
+    dead: bool = False
+
+
+class World:
+    def __init__(self, seed, url, sql):
+        self.random, self.clock, self.true_time = random.Random(seed), ManualClock(START), START
+        self.mix = {name: rate * self.pick([0, 1, 1, 2]) for name, rate in FAULTS.items()}
+        self.calm, self.turn, self.processes, self.running = True, 0, [], None
+        self.log, self.faults, self.cut = [], Counter(), None
+        self.sql, self.store = sql, open_store(url, self.clock)
+        self.direct = earmark.Ledger(self.store)
+        self.ledger = earmark.AsyncLedger(self)
+        plain = Shop(self)
+        self.shops = {"pay": CancellingShop(self), "order": StrictShop(self)}
+        self.shops |= {"tip": plain, "poll": plain}
+        self.auditor = Auditor(sql, self.shops, self.direct.balances)
+        with self.store.connection() as connection:
+            # There is one caller, so the pool hands out this connection every time.
+            self.make_unreliable(connection)
+
+    @property
+    def books(self):
+        return self.auditor.books
+
+    def pick(self, things):
+        return self.random.choice(things) if (things := list(things)) else None
+
+    def chance(self, rate):
+        return self.random.random() < rate
+
+    def fault(self, name):
+        if self.calm or not self.chance(self.mix[name]):
+            return False
+        self.faults[name] += 1
+        self.note("fault", name)
+        return True
+
+    def note(self, *what):
+        self.log.append((self.clock.now(), self.running and self.running.name, *what))
+
+    def advance(self, seconds):
+        self.clock.advance(timedelta(seconds=seconds))
+        self.true_time = max(self.true_time, self.clock.now())
+        self.note("clock", seconds)
+
+    def start(self, steps, name, asleep=False):
+        process = Process(f"{name}-{self.turn}", steps, Context())
+        process.context.run(current.set, self)
+        self.processes.append(process)
+        if asleep:
+            self.stall(process)
+        return process
+
+    def stall(self, process):
+        process.wakes = self.turn + self.pick([5, 15, 40, 80])
+
+    def resume(self, process):
+        """Let a process run to its next request. A refusal that it does not handle ends it."""
+        self.running = process
+        try:
+            process.context.run(process.steps.send, None)
+        except (StopIteration, Killed, earmark.EarmarkError):
+            self.processes.remove(process)
+        self.running = None
+        if self.broken:
+            raise self.broken
+
+    broken = None
+    """A failed audit. It is kept here since Earmark's flows catch what a receiver raises."""
+
+    def audit(self, check, *args, **kwargs):
+        try:
+            check(*args, **kwargs)
+        except Exception as error:
+            self.broken = self.broken or error
+            raise Killed from error
+
+    def finish(self, process):
+        while process in self.processes:
+            self.resume(process)
+
+    def kill(self, process):
+        process.dead = True
+        self.finish(process)
+
+    @types.coroutine
+    def pause(self):
+        if not self.running.dead and not self.broken:
+            yield
+        if self.running.dead or self.broken:
+            raise Killed
+
+    async def run_async(self, request):
+        """The network between a process and the ledger."""
+        await self.pause()
+        if self.fault("lost request"):
+            raise earmark.Unavailable("The request was lost.")
+        if self.fault("repeated request"):
+            self.start(self.repeat(request), "network", asleep=True)
+        answer, refusal = self.perform(request)
+        if self.fault("lost reply"):
+            if self.chance(0.5):
+                return await self.run_async(request)
+            raise earmark.Unavailable("The reply was lost.")
+        if refusal:
+            raise refusal
+        return answer
+
+    async def repeat(self, request):
+        self.perform(request)
+
+    def perform(self, request):
+        # Each copy of a request has an id of its own, as it would at a server.
+        request = replace(request, id=f"{len(self.log):016x}")
+        name, answer, refusal = request.command.name, None, None
+        cuts = "database down", "lost commit", "lost acknowledgement"
+        self.cut = next((cut for cut in cuts if self.fault(cut)), None)
+        try:
+            answer = self.store.run(request)
+        except earmark.EarmarkError as error:
+            refusal = error
+        except Exception as error:
+            self.broken = error
+        self.cut, code = None, refusal and str(refusal.code)
+        self.note(request.actor or "admin", name, request.arguments, code or answer)
+        if self.broken:
+            raise Killed
+        if request.command.writes:
+            self.audit(
+                self.auditor.check,
+                command=name,
+                id=request.id,
+                actor=request.actor or "admin",
+                lease=request.lease,
+                args=request.arguments,
+                now=micros(self.clock.now()),
+                answer=answer,
+                refusal=code,
+            )
+        return answer, refusal
+
+    def make_unreliable(self, connection):
+        begin, commit = connection.begin, connection.commit
+
+        def begin_unless_down(*arguments):
+            if self.cut == "database down":
+                raise Disconnected("the database is down")
+            return begin(*arguments)
+
+        def commit_unless_cut(statements=()):
+            cut, self.cut = self.cut, None
+            if cut != "lost commit":
+                commit(statements)
+            if cut:
+                raise Disconnected("the connection was cut")
+
+        connection.begin, connection.commit = begin_unless_down, commit_unless_cut
