@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from decimal import Decimal
 
 import pytest
@@ -157,3 +158,13 @@ def test_the_app_needs_the_database_and_an_admin(site):
     for ledger in (site.connect(), site.ledger.acting_as("alice"), "earmark.db"):
         with refused("invalid_input", "needs the database"):
             create_app(ledger)
+
+
+def test_the_document_suits_a_code_generator(site):
+    answer = site.http.get("/openapi.json")
+    schemas = answer.json()["components"]["schemas"]
+    assert all(re.fullmatch("[A-Z][A-Za-z]+", name) for name in schemas)
+    assert set(re.findall('"#/components/schemas/([^"]+)"', answer.text)) == set(schemas)
+    assert "job_id" in schemas["Operation"]["required"]
+    assert schemas["Event"]["required"] == ["id", "workflow"]
+    assert "None" not in answer.text

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 from support.jobs import until
 from support.lossy import lossy
-from support.spending import figures
+from support.spending import approved, figures
 
 import earmark
 from earmark.ledger import client
@@ -123,6 +123,16 @@ def test_a_repeated_key_gets_the_first_answer_and_changes_nothing(site):
     other = site.post("set_budget", None, key, path="task", limits="6 SYN")
     assert (other.status_code, other.json()["code"]) == (409, "conflict")
     assert figures(site.ledger) == (0, 0, 0, 7)
+
+
+def test_a_repeated_reservation_is_answered_as_it_stands_now(site):
+    quote, approval = approved(site.ledger.acting_as("alice"), "10 SYN")
+    ids = {"id": "op", "quote_id": quote.id, "approval_id": approval.id}
+    asking = ("reserve", site.ledger.create_token("alice"), {"idempotency-key": "k1"})
+    assert site.post(*asking, **ids).json()["state"] == "reserved"
+    site.ledger.cancel("op")
+    assert site.post(*asking, **ids).json()["state"] == "released"
+    assert figures(site.ledger) == (0, 0, 10, 100)
 
 
 def test_a_key_is_its_actors_own(site):

@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 
 import httpx2
 import pytest
+import standardwebhooks
+import stripe
 from cloudevents.core.bindings.http import to_binary_event, to_structured_event
 from cloudevents.core.v1.event import CloudEvent
 from hypothesis import given
@@ -297,3 +299,26 @@ def test_no_edit_of_the_headers_makes_another_secrets_signature_pass(kind, data)
     noise = st.binary().map(lambda raw: raw.decode("latin-1")) | st.text(",= v1t.9\xb2")
     headers[name] = headers[name][:at] + data.draw(noise)
     assert not verifies(kind, headers, BODY)
+
+
+@given(st.sampled_from(["stripe", "standard-webhooks"]), st.data())
+def test_a_list_of_signatures_is_judged_as_its_senders_library_judges_it(kind, data):
+    name, comma = ("stripe-signature", ",") if kind == "stripe" else ("webhook-signature", " ")
+    headers, entries = signed(kind, BODY), []
+    for signing in (headers, signed(kind, BODY, OTHER), signed(kind, BODY, age=1000)):
+        for entry in signing[name].split(comma):
+            entries += [entry, entry.replace("v1", "v0", 1), entry[:-2], entry + "0", entry.upper()]
+    chosen = data.draw(st.lists(st.integers(0, len(entries) - 1), max_size=8))
+    own = headers[name].split(comma) if data.draw(st.booleans()) else []
+    at = data.draw(st.integers(0, len(chosen)))
+    listed = [entries[number] for number in chosen]
+    headers[name] = comma.join([*listed[:at], *own, *listed[at:]])
+    try:
+        if kind == "stripe":
+            stripe.WebhookSignature.verify_header(BODY, headers[name], SECRET, tolerance=300)
+        else:
+            standardwebhooks.Webhook(SECRET).verify(BODY, headers)
+    except (stripe.SignatureVerificationError, standardwebhooks.WebhookVerificationError):
+        assert not verifies(kind, headers, BODY)
+    else:
+        assert verifies(kind, headers, BODY)

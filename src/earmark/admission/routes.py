@@ -79,7 +79,7 @@ def route(routes: Sequence[Route], message: Message) -> list[Routed]:
     routed = []
     for one in candidates:
         name, problem = one.name or one.workflow, None
-        known = {"workflow": one.workflow, "workflow_version": one.workflow_version}
+        known: dict[str, Any] = {"workflow": one.workflow, "workflow_version": one.workflow_version}
         try:
             if one.when is not None and not _read(one, "when", data, _is_true):
                 continue

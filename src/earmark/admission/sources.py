@@ -105,7 +105,8 @@ def _dotted(table: Any) -> Any:
     """TOML reads an unquoted sasl.username as a table in a table."""
     if not isinstance(table, Mapping) or len(table) > 100:
         return table
-    flat, nested = {}, list(table.items())
+    flat: dict[Any, Any] = {}
+    nested = list(table.items())
     while nested and len(flat) <= 100:
         key, value = nested.pop(0)
         if isinstance(value, Mapping) and len(str(key)) < 255:

@@ -73,15 +73,16 @@ def read_answer(command: Command[..., Any], body: bytes) -> Any:
 
 
 @cache
-def fact_types(kind: type[EarmarkError]) -> dict[str, TypeAdapter[Any]]:
+def fact_types(code: Code) -> dict[str, TypeAdapter[Any]]:
     """The facts that an error declares."""
-    hints = get_type_hints(kind, localns=vars(records) | {"Amount": Figure}, include_extras=True)
+    names = vars(records) | {"Amount": Figure}
+    hints = get_type_hints(BY_CODE[code], localns=names, include_extras=True)
     return {name: TypeAdapter(hint) for name, hint in hints.items() if name != "code"}
 
 
 def write_problem(error: EarmarkError, status: int) -> bytes:
     """An error as an RFC 9457 problem."""
-    types = fact_types(BY_CODE[error.code])
+    types = fact_types(error.code)
     facts = {
         name: types[name].dump_python(fact) if name in types else fact
         for name, fact in error.facts.items()
@@ -101,7 +102,7 @@ def write_problem(error: EarmarkError, status: int) -> bytes:
 def read_problem(body: bytes) -> EarmarkError:
     problem = loads(body)
     kind = BY_CODE[problem["code"]]
-    types = fact_types(kind)
+    types = fact_types(kind.code)
     facts = {
         name: types[name].validate_python(fact) if name in types else fact
         for name, fact in problem["facts"].items()

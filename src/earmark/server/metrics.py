@@ -111,7 +111,8 @@ def _money(tx: Tx) -> Iterator[Metric]:
 
 
 def _queues(tx: Tx) -> Iterator[Metric]:
-    depth = dict(tx.rows("SELECT state, count(*) FROM jobs WHERE finished_at IS NULL GROUP BY 1"))
+    unfinished = "SELECT state, count(*) FROM jobs WHERE finished_at IS NULL GROUP BY 1"
+    depth: dict[str, int] = dict(tx.rows(unfinished))
     family = GaugeMetricFamily("earmark_jobs", "Jobs that are not finished.", labels=["state"])
     for state in ("waiting", "pending", "running", "unknown"):
         family.add_metric([state], depth.get(state, 0))

@@ -14,7 +14,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, JsonSchemaV
 from earmark.ledger import wire
 from earmark.server.commands import GROUPS, INTERNAL, keeps_reply
 from earmark.store.command import Command
-from earmark.values.errors import BY_CODE, Code
+from earmark.values.errors import Code
 
 _TEXT = {"type": "string"}
 _ABOUT = (
@@ -111,7 +111,7 @@ def _in_json(part: Any) -> Any:
 @cache
 def document() -> dict[str, Any]:
     commands = {c: tag for tag, group in GROUPS.items() if tag != INTERNAL for c in group}
-    facts = {name: t for kind in BY_CODE.values() for name, t in wire.fact_types(kind).items()}
+    facts = {name: t for code in Code for name, t in wire.fact_types(code).items()}
     wanted: list[tuple[tuple[str, str], JsonSchemaMode, TypeAdapter[Any]]] = [
         *((("takes", c.name), "validation", c.accepts) for c in commands),
         *((("gives", c.name), "serialization", c.returns) for c in commands),
