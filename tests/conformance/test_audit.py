@@ -138,8 +138,11 @@ def test_an_id_is_no_permission(ledger, run_job):
         assert ledger.acting_as("dana").why(id).steps
     with refused("not_found"):
         ledger.why("nothing")
-    with refused("invalid_input"):
-        ledger.why(" ")
+    with refused("not_found", "about 42"):
+        ledger.why(42)
+    for id in (" ", 10**5000):
+        with refused("invalid_input"):
+            ledger.why(id)
 
 
 def test_text_from_outside_cannot_forge_a_step(ledger, alice, receiver):
@@ -205,6 +208,7 @@ def test_verify_passes_after_every_kind_of_ending(ledger, alice, receiver, clock
 
 
 def test_verify_passes_as_limits_come_and_go(ledger, alice, receiver):
+    ledger.set_budget("task/team")
     ledger.set_budget("task/team/a", limits="50 SYN")
     changes = ["9 SYN/day", ["9 SYN/day", "9 calls"], "9 calls", None, "9 SYN/day", "9 SYN"]
     for number, limits in enumerate(changes):

@@ -146,10 +146,8 @@ def _journal(
     tx: Tx, budget: str | None, start: datetime | None, end: datetime | None, after: Cursor | None
 ) -> ExportPage:
     chosen = _chosen_entries(tx, budget, start, end)
-    if budget is None:
-        key, last = ["chain", "seq"], after and after[::-1]
-    else:
-        key, last = ["seq"], after and after[:1]
+    key = ["chain", "seq"] if budget is None else ["seq"]
+    last = after and (after[1], after[0])[-len(key) :]
     found = rows_after(tx, "journal", key, columns(JOURNAL), last, *chosen)
     entries = [JOURNAL.decode(row[len(key) :]) for row in found]
     following = (entries[-1].seq, entries[-1].chain) if len(found) == PAGE else None
@@ -163,4 +161,4 @@ def _journal(
 
 
 def _time(moment: datetime | None) -> str | None:
-    return moment and moment.isoformat(timespec="microseconds").replace("+00:00", "Z")
+    return moment.isoformat(timespec="microseconds").replace("+00:00", "Z") if moment else None

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from earmark.admission.events import subject_of
 from earmark.admission.tables import EVENTS, JOBS
@@ -23,6 +23,7 @@ from earmark.store.journal import Entry
 from earmark.store.tx import Tx
 from earmark.values.clock import stamp
 from earmark.values.errors import Denied, InvalidInput, NotFound, escaped, shown
+from earmark.values.names import check_id
 
 MAX_STEPS = 500
 _OPENING_STEPS = 100
@@ -37,7 +38,10 @@ def _printable(id: str) -> str:
 
 
 AnyId = Annotated[
-    str, Field(max_length=1000, coerce_numbers_to_str=True), AfterValidator(_printable)
+    str,
+    Field(max_length=1000),
+    AfterValidator(_printable),
+    BeforeValidator(lambda id: check_id(id) if type(id) is int else id),
 ]
 
 

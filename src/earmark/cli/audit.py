@@ -6,11 +6,10 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO, cast
 from zoneinfo import ZoneInfo
@@ -181,7 +180,7 @@ def export(
     Dates are read in the budget's time zone, or else in UTC. An operation belongs to the day of
     its dispatch. The count and the totals go to standard error.
     """
-    kind = cast(exporting.Kind, records.value)
+    kind: exporting.Kind = records.value
     as_lines = as_json or (output is not None and output.suffix.lower() in (".jsonl", ".ndjson"))
     count, totals = 0, dict[str, list[int]]()
     with ExitStack() as stack:
@@ -190,15 +189,14 @@ def export(
         start, end = _bounds(first, last, zone)
         chosen: dict[str, Any] = {"budget": budget, "start": start, "end": end}
         tx = stack.enter_context(_snapshot(ledger))
-        ask = partial(run, ledger, export_page) if tx is None else partial(export_page, tx)
-        pages = _pages(partial(ask, kind, **chosen))
+        pages = _pages(ledger, tx, kind, chosen)
         # A refusal comes before anything is written.
         page: ExportPage | None = next(pages)
         stream = stack.enter_context(_stream(output))
         write = (json_writer if as_lines else csv_writer)(stream, COLUMNS[kind])
         # A bar would be drawn across rows that go to the same terminal.
         has_bar = sys.stderr.isatty() and not stream.isatty()
-        size = exporting.size(tx, kind, **chosen) if tx and shown else None
+        size = exporting.size(tx, kind, **chosen) if tx and has_bar else None
         advance = stack.enter_context(progress("Exporting", size)) if has_bar else None
         while page is not None:
             write(page.rows)
@@ -227,10 +225,18 @@ def _bounds(
     return start, end
 
 
-def _pages(ask: Callable[..., ExportPage]) -> Iterator[ExportPage]:
-    yield (page := ask())
-    while page.next is not None:
-        yield (page := ask(after=page.next))
+def _pages(
+    ledger: Ledger, tx: Tx | None, kind: exporting.Kind, chosen: dict[str, Any]
+) -> Iterator[ExportPage]:
+    after = None
+    while True:
+        if tx is None:
+            page = run(ledger, export_page, kind, after=after, **chosen)
+        else:
+            page = export_page(tx, kind, after=after, **chosen)
+        yield page
+        if (after := page.next) is None:
+            return
 
 
 @contextmanager
