@@ -18,7 +18,7 @@ class Word(StrEnum):
     [
         ("a", "a"),
         ("Zoë's order / 7", "Zoë's order / 7"),
-        ("😀" * 255, "😀" * 255),
+        ("😀" * 145 + "é" * 110, "😀" * 145 + "é" * 110),
         (2**63 - 1, "9223372036854775807"),
         (Word.ORDER, "order"),
     ],
@@ -47,6 +47,8 @@ def test_an_id_has_1_to_255_characters():
         names.check_version("")
     with says(f"'{'a' * 76}... must have 1 to 255 characters."):
         names.check_id("a" * 256)
+    with says(f"'{'😀' * 76}... has more than 800 bytes. Shorten it."):
+        names.check_id("😀" * 200 + "a")
 
 
 def test_a_version_keeps_its_type():

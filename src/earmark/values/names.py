@@ -16,6 +16,8 @@ from earmark.values.validation import OneOrMany
 
 ADMIN = "admin"
 MAX_ID = 255
+MAX_ID_BYTES = 800
+"""Three ids must fit in one entry of a PostgreSQL index, which holds 2,704 bytes."""
 MAX_PATH = 500
 MAX_SEGMENTS = 16
 MAX_TEXT = 2000
@@ -38,6 +40,8 @@ def check_id(name: object) -> str:
         raise InvalidInput(
             f"{shown(name)} has an unprintable character, or a space at one end. Remove it."
         )
+    if not name.isascii() and len(name.encode()) > MAX_ID_BYTES:
+        raise InvalidInput(f"{shown(name)} has more than {MAX_ID_BYTES} bytes. Shorten it.")
     return str.__str__(name)
 
 

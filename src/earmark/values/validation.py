@@ -53,7 +53,8 @@ class Named:
         self, _: Any, handler: GetCoreSchemaHandler
     ) -> core_schema.CoreSchema:
         return core_schema.no_info_before_validator_function(
-            lambda name: name.strip().lower() if isinstance(name, str) else name,
+            # An enum writes out any value that it refuses, however deep or long.
+            lambda name: name.strip().lower() if isinstance(name, str) else None,
             handler.generate_schema(self._kind),
         )
 
