@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import BaseModel, Field
 from support.awkward import any_json, any_text
 
 from earmark import Amount, InvalidInput, Limit, Window
@@ -192,3 +193,16 @@ def test_what_a_model_passes_is_refused_or_binds_again_once_stored(name, value):
 
     if stored := read(lambda: content(TOOL.bind((), {name: value}))):
         assert content(TOOL.rebind(loads(stored))) == stored
+
+
+class Card(BaseModel):
+    last_four: str = Field("0000", alias="lastFour")
+
+
+def test_a_stored_call_keeps_a_field_that_has_an_alias():
+    def charge(card: Card):
+        """Without the field's name, the default would run in place of what was approved."""
+
+    signature = Signature(charge, "charge", ())
+    stored = plain(signature.bind((Card(lastFour="4242"),), {}).arguments, 1000)
+    assert signature.rebind(stored).arguments["card"].last_four == "4242"

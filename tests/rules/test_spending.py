@@ -99,6 +99,8 @@ def test_a_quote_is_fresh_until_it_expires_or_is_pruned():
     rules.check_fresh(a_quote(), at(3599))
     with says("The quote q1 expired at 2026-03-02 13:00:00 UTC. Quote again.", Expired):
         rules.check_fresh(a_quote(), at(3600))
+    with says("The quote q1 expired at 2026-03-02 13:00:00 UTC. Quote again.", Expired):
+        rules.check_fresh(a_quote(lapsed=True), NOON)  # The clock has gone back.
     with says("The arguments of the quote q1 were pruned. Quote again.", Expired):
         rules.check_fresh(a_quote(args=None), NOON)
 

@@ -97,7 +97,14 @@ def test_who_is_left_to_settle_it(state, fields, seconds, running, needs_person)
 
 @pytest.mark.parametrize(
     ("started", "now", "proof"),
-    [(120, 130, False), (121, 130, True), (130, 120, False), (121, 999, True), (121, 1000, False)],
+    [
+        (120, 130, False),
+        (121, 130, True),
+        (130, 120, False),
+        (121, 999, True),
+        (121, 1000, False),
+        (1000, 999, False),
+    ],
 )
 def test_absence_is_proof_after_the_margin_and_while_the_receiver_remembers(started, now, proof):
     operation, memory = an_operation("unknown"), timedelta(seconds=1000)

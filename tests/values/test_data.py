@@ -84,13 +84,23 @@ def test_the_copy_shares_nothing():
 
 @pytest.mark.parametrize(
     "text",
-    ['""', '"abc"', '"é😀"', r'"\n\u0000"', "[]", "{}", '[null,true,false,-1.5,{"a":[10],"b":{}}]'],
+    [
+        '""',
+        '"abc"',
+        '"é😀"',
+        r'"\n\u0000"',
+        "[]",
+        "{}",
+        "false",
+        '[null,true,false,-1.5,{"a":[10],"b":{}}]',
+    ],
 )
 def test_the_limit_is_in_bytes_of_compact_json(text):
     size = len(text.encode())
     assert dumps(plain(loads(text), size)) == text
-    with says(f"The value cannot be larger than {size - 1} bytes. Pass a reference instead."):
-        plain(loads(text), size - 1)
+    for limit in range(size):
+        with says(f"The value cannot be larger than {limit} bytes. Pass a reference instead."):
+            plain(loads(text), limit)
 
 
 @pytest.mark.parametrize("wrap", [lambda v: [v], lambda v: {"a": v}, lambda v: frozenset({v})])
@@ -190,7 +200,7 @@ def test_a_byte_order_mark_is_skipped():
         ("1e" + "9" * 30, DIGITS),
         ("1." + "0" * 799, DIGITS),
     ],
-    ids=lambda value: repr(value[:12]),
+    ids=len,
 )
 def test_json_that_is_refused_says_why(text, message):
     with says(message):

@@ -110,7 +110,7 @@ INTEGER = "Input should be a valid integer"
             f"tagged: Input tag '\\x1b{'k' * 388}.",
         ),
     ],
-    ids=lambda value: str(value)[:20],
+    ids=len,
 )
 def test_each_bad_field_is_named_with_its_cause(fields, message):
     with says(f"buy: {message}"):
@@ -132,8 +132,9 @@ def test_ten_problems_are_listed_and_a_great_many_are_only_counted():
 def test_one_item_stands_for_a_list_of_one():
     read = TypeAdapter(Annotated[list[str], OneOrMany(Id, 2)]).validate_python
     assert [read("ab"), read([1, "b"]), read({"a"}), read(())] == [("ab",), ("1", "b"), ("a",), ()]
-    with pytest.raises(ValidationError, match="at most 2"):
-        read(["a", "b", "c"])
+    with says("buy: Give at most 2 items, not 3."):
+        refuse(Annotated[list[str], OneOrMany(Id, 2)], ["a", "b", "c"])
+    assert TypeAdapter(Annotated[list[str], OneOrMany(Id, 2)]).json_schema()["maxItems"] == 2
 
 
 def test_a_choice_is_read_in_any_letter_case():

@@ -63,7 +63,9 @@ class Signature:
         except (NameError, PydanticUserError):
             return TypeAdapter(Any)
 
-    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> inspect.BoundArguments:
+    def bind(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], by_name: bool | None = None
+    ) -> inspect.BoundArguments:
         """Validate and copy the arguments once, so that what is digested is what runs."""
         try:
             bound = self._signature.bind(*args, **kwargs)
@@ -73,7 +75,7 @@ class Signature:
         for name, adapter in self._adapters.items():
             value = bound.arguments[name]
             try:
-                value = adapter.validate_python(value)
+                value = adapter.validate_python(value, by_name=by_name)
             except ValidationError as error:
                 # `amount: int = None` is wrong, but it is the author's own default.
                 if value is not self._signature.parameters[name].default:
@@ -88,11 +90,11 @@ class Signature:
         return bound
 
     def rebind(self, content: dict[str, Any]) -> inspect.BoundArguments:
-        """The arguments of a stored call."""
+        """The arguments of a stored call, where a model's fields go by name and not by alias."""
         stored = inspect.BoundArguments(self._signature, dict(content))
         if content.keys() - self._signature.parameters.keys():
             return self.bind((), content)
-        return self.bind(stored.args, stored.kwargs)
+        return self.bind(stored.args, stored.kwargs, by_name=True)
 
     def stored_form(self, result: Any) -> Any:
         if type(result) in _FIXED:

@@ -97,7 +97,7 @@ def zone_name(name: str) -> str:
     """The IANA spelling of a time zone, whatever its letter case."""
     if name == "UTC":
         return name
-    if found := _zones().get(name.strip().lower()):
+    if found := _zones().get(name.strip()[:100].lower()):
         return found
     raise InvalidInput(
         f"{shown(name)} is not a time zone. Use an IANA name such as 'America/New_York'."

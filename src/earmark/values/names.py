@@ -47,8 +47,9 @@ def check_id(name: object) -> str:
 
 def check_path(path: str) -> str:
     """A budget's path, such as acme/support/ticket-42."""
-    segments = path.split("/", MAX_SEGMENTS)
-    if len(segments) > MAX_SEGMENTS or len(path.encode(errors="replace")) > MAX_PATH:
+    start = path[: MAX_PATH + 1]
+    segments = start.split("/")
+    if len(segments) > MAX_SEGMENTS or len(start.encode(errors="replace")) > MAX_PATH:
         raise InvalidInput(
             f"The path {shown(path)} is too long. "
             f"The most is {MAX_SEGMENTS} segments and {MAX_PATH} bytes."

@@ -37,10 +37,14 @@ class OneOrMany:
     ) -> core_schema.CoreSchema:
         item = handler.generate_schema(self._item)
         items = core_schema.tuple_schema([item], variadic_item_index=0, max_length=self._most)
-        return core_schema.no_info_before_validator_function(
-            lambda given: given if isinstance(given, list | tuple | set | frozenset) else (given,),
-            items,
-        )
+        return core_schema.no_info_before_validator_function(self._several, items)
+
+    def _several(self, given: Any) -> Any:
+        if not isinstance(given, list | tuple | set | frozenset):
+            return (given,)
+        if len(given) > self._most:  # Before pydantic makes room for them all.
+            raise InvalidInput(f"Give at most {self._most} items, not {len(given)}.")
+        return given
 
 
 class Named:
@@ -54,7 +58,7 @@ class Named:
     ) -> core_schema.CoreSchema:
         return core_schema.no_info_before_validator_function(
             # An enum writes out any value that it refuses, however deep or long.
-            lambda name: name.strip().lower() if isinstance(name, str) else None,
+            lambda name: name.strip()[:100].lower() if isinstance(name, str) else None,
             handler.generate_schema(self._kind),
         )
 
