@@ -23,7 +23,8 @@ from earmark.spending import queries as spent
 from earmark.store.command import Command
 
 INTERNAL = "Python client only"
-"""What actions, workers and the command line need. These may change from one version to the next."""
+"""What actions, workers and the command line need. OpenAPI leaves them out, and older clients
+still rely on them."""
 
 GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
     "Budgets": (

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import PlainSerializer
 
 from earmark.values.amount import Amount, Figure
+from earmark.values.data import number_text
 from earmark.values.errors import Code
 from earmark.values.limit import Limit
 from earmark.values.validation import Hidden, hidden
@@ -97,7 +100,7 @@ class Quote:
     resource: str | None
     version: int | str | None
     amount: Amount
-    rates: dict[str, Decimal]
+    rates: dict[str, Annotated[Decimal, PlainSerializer(number_text, return_type=str)]]
     expires_at: datetime
     digest: str
     created_at: datetime
