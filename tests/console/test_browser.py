@@ -129,6 +129,17 @@ def test_a_stale_form_changes_nothing_and_says_who_came_first(page, ledger, agen
     assert "dana" not in ledger.review(quote.id).approval.votes
 
 
+def test_the_second_half_of_a_double_click_approves_nothing(page, ledger, agent, sign_in):
+    quote = asked(agent)
+    sign_in("dana")
+    page.get_by_role("button", name="Approve").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Reject")
+    expect(page.get_by_role("status")).to_have_text("Rejected buy for 60 USD.")
+    assert "dana" not in ledger.review(quote.id).approval.votes
+
+
 def test_a_link_does_not_replace_a_sign_in_unasked(page, ledger, url, sign_in):
     sign_in("dana")
     page.goto(sign_in_link(url, ledger.create_token("luis")))

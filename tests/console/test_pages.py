@@ -247,3 +247,28 @@ def test_why_runs_from_the_event_to_the_receipt(ledger, agent, admin, deliver):
     assert places == sorted(places)
     [link] = {link for link in page.links if link.startswith("find?id=op_")}
     assert 'Receipt receipt "re_1"' in admin.get(link).text
+
+
+@pytest.mark.backends("sqlite")
+def test_every_link_leads_to_a_page_before_and_after_pruning(ledger, agent, admin, clock, deliver):
+    for n, data in enumerate([None, {}, [[]], "text", {"": 0.1, "big": 2**63 - 1}]):
+        job = deliver(f"e{n}", data=data).job_id
+        ledger.finish_job(job, ledger.claim_job(job).lease)
+        deliver(f"e{n}", data={"other": data}, expires_at=clock.now() + DAY)
+        paid(agent, f"o{n}", "0.000001 USD", result=data, args={"data": data} if n else {})
+
+    def crawl():
+        pages, ahead = {}, ["./"]
+        while ahead:
+            if (address := ahead.pop()) not in pages and not address.startswith(("#", "why?")):
+                pages[address] = page = admin.get(address)
+                assert page.status == 200, address
+                ahead += page.links
+        return pages
+
+    assert 'Receipt "text"' in crawl()["operation?id=o3"].text
+    clock.advance(90 * DAY)
+    ledger.prune(older_than=DAY)
+    pages = crawl()
+    assert "Arguments pruned" in pages["operation?id=o3"].text
+    assert "Its data was pruned." in pages["event?source=feed&id=e3"].text

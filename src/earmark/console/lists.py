@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any
@@ -63,7 +64,7 @@ class JobRow:
     reason: str | None
 
 
-def _apart_from(usual: str, column: str, outcomes: list[str]) -> dict[str, Index]:
+def _apart_from(usual: str, column: str, outcomes: Sequence[str]) -> dict[str, Index]:
     """The usual outcome is read by time alone, and the others from an index that leaves it out."""
     rare = f"{column} <> '{usual}' AND {column} = '{{}}'"
     return {o: Index() if o == usual else Index(rare.format(o)) for o in outcomes}

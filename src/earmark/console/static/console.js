@@ -20,6 +20,11 @@ addEventListener("submit", (event) => {
   else sent.set(form, event.timeStamp);
 });
 
+// Or, if the next page was quick, it would land on the button of another request.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 addEventListener("keydown", (event) => {
   const find = document.getElementById("find");
   if (!find || event.key !== "/" || event.ctrlKey || event.metaKey) return;
