@@ -228,3 +228,15 @@ async def test_a_table_that_does_not_fit_is_refused_at_the_start(connect, change
     with pytest.raises(earmark.EarmarkError, match=cause):
         async with connect(**changes):
             pass
+
+
+@pytest.mark.backends("http")
+async def test_a_spenders_token_is_enough_and_acts_as_nobody_else(connect, shop, ledger, address):
+    address["token"] = ledger.create_token("agent")
+    async with connect() as client:
+        assert words(await buy(client)) == "bought"
+        assert "60 USD is left" in words(await client.call_tool("earmark_budget"))
+    with pytest.raises(earmark.Denied):
+        async with connect(actor="dana"):
+            pass
+    assert (len(shop.effects), money(ledger)) == (1, (40, 0))

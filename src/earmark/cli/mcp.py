@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -44,4 +45,6 @@ def mcp(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("earmark").setLevel(logging.INFO)
     with opened(db) as ledger:
+        # The SDK cannot be interrupted while it reads stdin. A call in flight is already unknown.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve(AsyncLedger(ledger._session.backend), name, policy, file.parent))
