@@ -42,6 +42,22 @@ def lease_lost(job: Job) -> LeaseLost:
     )
 
 
+def shut_out(tx: Tx, job: Job, lease: str | None) -> LeaseLost:
+    """Refuse a run. If its lease has run out, that is recorded, so no clock can give it back."""
+    if job.state is RUNNING and was_leased_to(job, lease):
+        lifecycle.lapse(tx, _lock_quietly(tx, job.id))
+        tx.keep()
+    return lease_lost(job)
+
+
+def _lock_quietly(tx: Tx, job_id: str) -> Job:
+    """Lock a job, and leave a refusal to be journalled under what the command is about."""
+    topic = tx.topic
+    job = lifecycle.lock_job(tx, job_id)
+    tx.topic = topic
+    return job
+
+
 def leased_job(tx: Tx) -> Job | None:
     """The job that the caller is running, if any. A lease starts with its job's id."""
     job = tx.get(JOBS, tx.lease.partition(".")[0]) if tx.lease else None
@@ -87,12 +103,11 @@ class Jobs:
     def check_lease(self, tx: Tx, job_id: str) -> None:
         job = lifecycle.load_job(tx, job_id)
         if not holds_lease(tx, job, tx.lease):
-            raise _ended(tx, job) if was_leased_to(job, tx.lease) else lease_lost(job)
+            ended = job.state is not RUNNING and was_leased_to(job, tx.lease)
+            raise _ended(tx, job) if ended else shut_out(tx, job, tx.lease)
 
     def check_authority(self, tx: Tx, job_id: str) -> None:
-        topic = tx.topic
-        job = lifecycle.lock_job(tx, job_id)
-        tx.topic = topic
+        job = _lock_quietly(tx, job_id)
         self.check_lease(tx, job_id)
         workflow = lifecycle.workflow_of(tx, job)
         ending = obsolete(tx, job, workflow, version=workflow.recheck is Recheck.DISPATCH)

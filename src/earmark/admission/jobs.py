@@ -14,13 +14,12 @@ from earmark.admission.records import ClaimOutcome, Job, JobClaim, Overlap, Work
 from earmark.admission.rules import CANCELLED, EXPIRED, FAILED, PENDING, RUNNING, WAITING
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending import approvals
-from earmark.spending.access import budgets_on, existing, plan_for
+from earmark.spending.access import budgets_on, existing, load_quote, note_lapse, plan_for
 from earmark.spending.budgets import new_task
 from earmark.spending.counters import recount
-from earmark.spending.rules import is_expired
-from earmark.spending.tables import BUDGETS, OPERATIONS, QUOTES
+from earmark.spending.rules import has_lapsed, is_expired
+from earmark.spending.tables import BUDGETS, QUOTES
 from earmark.store.command import command
-from earmark.store.paging import subtree
 from earmark.store.tx import Plan, Tx, Wanted, root_lock
 from earmark.values.clock import Duration, duration, to_micros
 from earmark.values.data import MAX_PAYLOAD, plain
@@ -59,19 +58,14 @@ def catch_up(tx: Tx, job: Job) -> Job:
     if job.state not in (RUNNING, WAITING) or not is_expired(job.due_at, tx.now):
         return job
     if job.state is RUNNING:
-        if job.unknown:
-            # Its worker is gone, so nothing is gained by waiting for the calls' deadlines.
-            where, values = subtree(job.task)
-            for operation in tx.find(OPERATIONS, f"settled_at IS NULL AND {where}", *values):
-                if operation.dispatched_at and operation.due_at and operation.due_at > tx.now:
-                    tx.put(OPERATIONS, replace(operation, due_at=tx.now))
-        return lifecycle.end_attempt(tx, replace(job, lease=None), "its lease lapsed", lapsed=True)
+        return lifecycle.lapse(tx, job)
     if is_expired(job.expires_at, tx.now):
         return lifecycle.move(tx, job, EXPIRED, "its event expired while it waited")
     give_up = (job.waited_since or job.created_at) + lifecycle.workflow_of(tx, job).max_wait
     if is_expired(give_up, tx.now):
         return lifecycle.move(tx, job, EXPIRED, "it waited longer than max_wait")
     if job.waiting_for is not None:
+        note_lapse(tx, load_quote(tx, job.waiting_for))
         return lifecycle.move(tx, job, PENDING, "its request expired", due_at=tx.now)
     later = lifecycle.later(tx, job)
     later["due_at"] = min(filter(None, [later["due_at"], give_up, job.expires_at]))
@@ -127,7 +121,7 @@ def _open_task(tx: Tx, job: Job, workflow: Workflow) -> Job:
 def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
     job, workflow = _lock_own(tx, id, lease)
     if not authority.holds_lease(tx, job, lease):
-        raise authority.lease_lost(job)
+        raise authority.shut_out(tx, job, lease)
     return job, workflow
 
 
@@ -190,7 +184,7 @@ def _pause(
         return lifecycle.move(tx, job, PENDING, "it was handed back", due_at=due_at)
     approval = approvals.latest(tx, quote.id)
     answered = approval is not None and approval.state is not approvals.PENDING
-    if answered or is_expired(quote.expires_at, tx.now):
+    if answered or has_lapsed(quote, tx.now):
         # Once is a race with the approver. A handler that keeps doing it must not spin.
         when = lifecycle.later(tx, job) if job.put_off else {"due_at": tx.now, "put_off": 1}
         return lifecycle.move(tx, job, PENDING, "its request is no longer open", **when)

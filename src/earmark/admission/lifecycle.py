@@ -15,6 +15,8 @@ from earmark.admission.rules import FAILED, FINAL, PENDING, RUNNING, SUPERSEDED,
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending import approvals
 from earmark.spending.access import load_quote, resource_lock
+from earmark.spending.tables import OPERATIONS
+from earmark.store.paging import subtree
 from earmark.store.tx import Tx, Wanted, root_lock
 from earmark.values.clock import back_off
 from earmark.values.errors import Corrupt, NotFound
@@ -149,6 +151,17 @@ def end_attempt(tx: Tx, job: Job, error: str | None, lapsed: bool = False) -> Jo
     # An error's text may quote the payload, so it stays out of the journal.
     wait = back_off(job.attempts - job.forgiven - 1, FIRST_RETRY)
     return retry(tx, job, f"attempt {job.attempts} failed", wait)
+
+
+def lapse(tx: Tx, job: Job) -> Job:
+    """End the attempt of a running job whose lease has run out."""
+    if job.unknown:
+        # Its worker is gone, so nothing is gained by waiting for the calls' deadlines.
+        where, values = subtree(job.task)
+        for operation in tx.find(OPERATIONS, f"settled_at IS NULL AND {where}", *values):
+            if operation.dispatched_at and operation.due_at and operation.due_at > tx.now:
+                tx.put(OPERATIONS, replace(operation, due_at=tx.now))
+    return end_attempt(tx, replace(job, lease=None), "its lease lapsed", lapsed=True)
 
 
 def later(tx: Tx, job: Job) -> dict[str, Any]:
