@@ -24,8 +24,8 @@ _HOW = "Give minute, hour, day of month, month and day of week, as in '30 1 * * 
 
 def check_cron(line: str) -> str:
     """Five fields, evenly spaced."""
-    fields = _SHORTHAND.get(line.strip().lower(), line).split()
-    if len(fields) != 5 or len(line) > MAX_CRON:
+    fields = _SHORTHAND.get(line.strip().lower(), line).split() if len(line) <= MAX_CRON else []
+    if len(fields) != 5:
         raise InvalidInput(
             f"{shown(line)} is not a cron line of 5 fields and at most {MAX_CRON} characters. {_HOW}"
         )
