@@ -127,8 +127,9 @@ class Cast:
         if self.chance(0.25):
             await admin.set_schedule("often", cron="*/10 * * * *", workflow="restock")
 
-    def new_call(self):
-        return self.pick([pay, pay, order, tip, poll]), self.fresh("ref"), self.price()
+    def new_call(self, cheap=0):
+        price = "3 USD" if self.chance(cheap) else self.price()
+        return self.pick([pay, pay, order, tip, poll]), self.fresh("ref"), price
 
     async def agent(self):
         """Calls an action, and asks again as a model would: alike, reworded or elsewhere."""
@@ -147,7 +148,7 @@ class Cast:
                 except earmark.ApprovalRequired:
                     self.meanwhile(0.6, self.approver, self.approver, self.objector)
                 except (earmark.EarmarkError, Declined):
-                    self.meanwhile(0.3, self.reconciler)
+                    self.meanwhile(0.4, self.reconciler, self.resolver)
 
     async def buyer(self):
         """Spends step by step."""
@@ -202,13 +203,14 @@ class Cast:
     async def approver(self):
         if approval := self.one("approvals", "pending"):
             quote = self.world.books.quotes[approval.quote_id]
-            for _ in range(self.pick([1, 2])):
+            for _ in range(self.pick([0, 1, 1, 2, 2])):
                 me = self.acting("dana", "dev", "dana", "dev", "erin", "ann", "admin")
                 await me.approve(quote.id, quote.digest if self.chance(0.93) else "0" * 64)
             if self.chance(0.25):
                 # The proposer comes back after the policy has changed.
-                await self.admin.set_budget("acme", quorum=self.pick([1, 2, 3]))
-                await self.repeater()
+                change = self.pick([{"quorum": 2}, {"approve_above": None}])
+                await self.admin.set_budget(quote.budget.split("/")[0], **change)
+                await self.spend(self.acting(quote.proposer), self.fresh("op"), quote, approval)
 
     async def objector(self):
         me, books = self.acting("dana", "dev", "admin"), self.world.books
@@ -239,7 +241,8 @@ class Cast:
         """A person, who cannot see a request on its way and may overlook an effect."""
         if operation := self.one("operations", "unknown"):
             me = self.acting("dana", "dev", "ann", "admin")
-            await self.resolve(me, operation, overlook=self.chance(0.3))
+            self.world.advance(self.pick([0, 0, 119, 120]))
+            await self.resolve(me, operation, overlook=self.chance(0.5))
             self.meanwhile(0.5, self.reconciler)
 
     async def resolve(self, me, operation, overlook=False):
@@ -278,9 +281,7 @@ class Cast:
             workflow_version=1 if self.chance(0.96) else 2,
             resource=resource,
             version=version,
-            expires_at=self.soon(None, None, 20, 20, 90, 400)
-            if self.chance(0.96)
-            else self.soon(-1),
+            expires_at=self.soon(None, None, 45, 45, 400) if self.chance(0.96) else self.soon(-1),
         )
 
     async def worker(self):
@@ -288,19 +289,24 @@ class Cast:
         if self.chance(0.15):
             await self.admin._session.run(fire_schedules)
         if job := self.one("jobs", *["pending"] + ["running", "waiting"] * self.chance(0.5)):
-            me = self.acting(self.world.books.workflows[job.workflow].actor)
-            if (claim := await me.claim_job(job.id)).lease:
-                ending = await self.handle(me, claim)
-                await me.finish_job(job.id, claim.lease, **ending)
-                self.meanwhile(0.4, self.worker, self.reconciler, self.approver, self.operator)
+            await self.run(job)
+
+    async def run(self, job):
+        me = self.acting(self.world.books.workflows[job.workflow].actor)
+        if (claim := await me.claim_job(job.id)).lease:
+            ending = await self.handle(me, claim)
+            await me.finish_job(job.id, claim.lease, **ending)
+            self.meanwhile(0.4, self.worker, self.reconciler, self.approver, self.operator)
 
     async def handle(self, me, claim):
         job = claim.job
-        plan = self.plans.setdefault(job.id, [self.new_call() for _ in range(self.pick([1, 2, 3]))])
+        plan = self.plans.setdefault(
+            job.id, [self.new_call(0.6) for _ in range(self.pick([1, 2, 3]))]
+        )
         try:
             async with me.task(job.task, lease=claim.lease):
                 for action, ref, price in plan:
-                    self.meanwhile(0.35, self.owner, self.timekeeper, self.operator, self.censor)
+                    self.interrupt(job)
                     if self.chance(0.2):
                         await me.renew_job(job.id, claim.lease)
                     if job.resource == "item" and self.chance(0.05):
@@ -315,6 +321,30 @@ class Cast:
         except (earmark.EarmarkError, Declined) as error:
             return {"error": type(error).__name__}
         return self.pick([{}, {}, {}, {"error": "a bug"}, {"retry_after": 0}])
+
+    def interrupt(self, job):
+        """Change the world under a run, and the more readily if it has money in doubt."""
+        world = self.world
+        in_doubt = ("unknown", job.id) in {
+            (o.state, o.job_id) for o in world.books.operations.values()
+        }
+        if not world.calm and self.chance(0.7 if in_doubt else 0.3):
+            world.start(self.upset(job), "upset")
+            world.running.wakes = world.turn + 4
+
+    async def upset(self, job):
+        world, how = self.world, self.pick(["version", "permission", "cancel", "pause"])
+        if job.expires_at and job.expires_at < job.due_at and self.chance(0.7):
+            world.advance(max(0, (job.expires_at - world.clock.now()).total_seconds()))
+        elif how == "pause":
+            # The run wakes to find that its lease has lapsed, and perhaps gone to another.
+            world.advance(max(0, (job.due_at - world.clock.now()).total_seconds()))
+            self.meanwhile(0.3, self.timekeeper)
+            await self.run(job)
+        elif how == "cancel":
+            await self.admin.cancel_job(job.id, reason="not needed")
+        else:
+            await (self.owner() if how == "version" else self.censor())
 
     async def operator(self):
         if job := self.one("jobs", "failed"):

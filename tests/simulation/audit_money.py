@@ -289,6 +289,29 @@ class Money:
                 overdue = other.state == "unknown" and step.now >= other.deadline
                 expect(not overdue, "Without a key, no call starts while one is in doubt", other)
 
+    def judge_settle(self, step):
+        """Evidence is taken from whoever made the call, whatever has become of their rights."""
+        expect(step.refusal in (None, "unavailable"), "Evidence is always recorded", step.refusal)
+        self.judge_end_lookup(step)
+
+    judge_end_call = judge_settle
+
+    def judge_end_lookup(self, step):
+        if step.refusal or (evidence := step.args["evidence"]) is None:
+            return
+        operation = step.after.operations[step.args["id"]]
+        if evidence.kind == "no_effect":
+            taken = operation.state == "released"
+        elif evidence.digest != step.after.quotes[operation.quote_id].digest:
+            was = step.before.operations[operation.id]
+            taken = operation.disputed if was.state == "unknown" else operation.state == "succeeded"
+        elif operation.state == "unknown":
+            taken = operation.disputed and operation.amount < operation.held
+            taken = taken and operation.held == millionths(evidence.amount)
+        else:
+            taken = operation.state == "succeeded"
+        expect(taken, "Evidence settles an operation, or disputes it", operation, evidence)
+
     def judge_credit(self, step):
         if step.refusal is None:
             amount = millionths(step.args["amount"])

@@ -11,7 +11,7 @@ from simulation.books import Broken, expect, micros
 from simulation.seeding import seeded
 from simulation.world import World
 
-TURNS = 150
+TURNS = [50, 90, 160]
 ACTORS = {
     "agent": 5,
     "buyer": 5,
@@ -40,10 +40,11 @@ class Failure(AssertionError):
         self.seed, self.world = seed, world
 
 
-def live(seed, database):
-    """Run the history of `seed` on a fresh ledger, and return its world."""
+def live(seed, database, without=()):
+    """Run the history of `seed` on a fresh ledger, `without` some faults, and return its world."""
     with database() as (url, sql), seeded(seed), _quiet():
         world = World(seed, url, sql)
+        world.mix.update(dict.fromkeys(without, 0))
         try:
             cast = Cast(world)
             _alone(world, cast.set_up())
@@ -89,7 +90,8 @@ def _storm(world, cast):
     # A history with few kinds of actor goes deeper than one with all of them.
     weights = [weight * world.pick([0, 1, 1, 3]) + 0.01 for weight in ACTORS.values()]
     crowd, world.calm = world.pick([1, 2, 4]), False
-    for world.turn in range(TURNS):
+    for _ in range(world.pick(TURNS)):
+        world.turn += 1
         awake = [process for process in world.processes if process.wakes <= world.turn]
         if len(awake) < crowd:
             [name] = world.random.choices(list(ACTORS), weights)

@@ -8,9 +8,9 @@ from unittest.mock import patch
 
 
 @contextmanager
-def seeded(seed):
+def seeded(seed, first_id=1):
     # Ids count up, so a change in how many Earmark draws leaves a seed's history as it was.
-    numbers = itertools.count(1)
+    numbers = itertools.count(first_id)
     with (
         patch("secrets.token_hex", lambda size: f"{next(numbers):0{2 * size}x}"),
         patch("earmark.values.names.time", SimpleNamespace(time_ns=lambda: 0)),

@@ -41,6 +41,8 @@ FAULTS = {
 }
 """How often each happens in a history that has it. A history leaves some out, and doubles others."""
 
+CUTS = "database down", "lost commit", "lost acknowledgement"
+
 current = ContextVar("world")
 
 
@@ -63,6 +65,9 @@ class World:
         self.mix = {name: rate * self.pick([0, 1, 1, 2]) for name, rate in FAULTS.items()}
         self.calm, self.turn, self.processes, self.running = True, 0, [], None
         self.log, self.faults, self.cut = [], Counter(), None
+        self.writes = []
+        self.broken = None
+        """A failed audit. It is kept here since Earmark's flows catch what a receiver raises."""
         self.sql, self.store = sql, open_store(url, self.clock)
         self.direct = earmark.Ledger(self.store)
         self.ledger = earmark.AsyncLedger(self)
@@ -121,9 +126,6 @@ class World:
         if self.broken:
             raise self.broken
 
-    broken = None
-    """A failed audit. It is kept here since Earmark's flows catch what a receiver raises."""
-
     def audit(self, check, *args, **kwargs):
         try:
             check(*args, **kwargs)
@@ -169,8 +171,7 @@ class World:
         # Each copy of a request has an id of its own, as it would at a server.
         request = replace(request, id=f"{len(self.log):016x}")
         name, answer, refusal = request.command.name, None, None
-        cuts = "database down", "lost commit", "lost acknowledgement"
-        self.cut = next((cut for cut in cuts if self.fault(cut)), None)
+        self.cut = next((cut for cut in CUTS if self.fault(cut)), None)
         try:
             answer = self.store.run(request)
         except earmark.EarmarkError as error:
@@ -182,6 +183,7 @@ class World:
         if self.broken:
             raise Killed
         if request.command.writes:
+            self.writes.append((self.clock.now(), request, code or answer))
             self.audit(
                 self.auditor.check,
                 command=name,
