@@ -76,6 +76,8 @@ def test_a_path_has_16_segments_and_500_bytes():
         names.check_path("a/" * 16 + "a")
     with says(f"The path '{'a' * 76}... {why}"):
         names.check_path("a" * 250 + "/" + "é" * 125)
+    with says(f"The path '{'a' * 76}... {why}"):
+        names.check_path("a" * 250 + "/" + "b" * 250)
 
 
 def test_each_segment_is_an_id():
