@@ -211,6 +211,7 @@ class PostgresConnection:
             raise Disconnected("an earlier request on it failed")
         self.broken = True
         prepare = prepare and not self._pooled
+        answers: list[pq.abc.PGresult] = []
         try:
             asked: list[str | None] = []
             for sql, parameters in statements:
@@ -228,9 +229,12 @@ class PostgresConnection:
                     self._pq.send_query_prepared(name, values)
                 asked.append(None)
             self._pq.pipeline_sync()
-            answers = self._receive()
+            self._receive(answers)
         except psycopg.OperationalError as error:
-            raise Disconnected(str(error).strip().splitlines()[0]) from error
+            # A server or a pooler that hangs up may have said why.
+            said = [a.error_field(pq.DiagnosticField.MESSAGE_PRIMARY) for a in answers]
+            why = next((words.decode(errors="replace") for words in said if words), str(error))
+            raise Disconnected(why.strip().splitlines()[0]) from error
         self.broken = False
         results: list[pq.abc.PGresult] = []
         failure = None
@@ -245,22 +249,21 @@ class PostgresConnection:
             raise failure
         return results
 
-    def _receive(self) -> list[pq.abc.PGresult]:
+    def _receive(self, results: list[pq.abc.PGresult]) -> None:
         deadline = time.monotonic() + _SILENCE
         if self._pq.flush():
             self._selector.modify(self._pq.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
             while self._pq.flush():
                 self._wait(deadline)
             self._selector.modify(self._pq.socket, selectors.EVENT_READ)
-        results = []
         while True:
             while self._pq.is_busy():
                 self._wait(deadline)
             if (result := self._pq.get_result()) is None:
                 if self._pq.status == _BAD:
-                    raise Disconnected("the server closed the connection")
+                    raise psycopg.OperationalError("the server closed the connection")
             elif result.status == _SYNC:
-                return results
+                return
             else:
                 results.append(result)
 
@@ -287,7 +290,7 @@ class PostgresConnection:
             # After a failover, a new connection may find the primary.
             self.broken = True
             return Unavailable(f"{self._location} is read-only ({words}). Connect to the primary.")
-        if state.startswith(("XX", "23", "P0", "42P01")):
+        if state.startswith(("XX", "23", "P0", "42P01", "42703")):
             return Corrupt(f"{self._location} failed a check ({words}). Run `earmark verify`.")
         if state.startswith(("42", "22")) and state != "42501":
             return psycopg.ProgrammingError(words)

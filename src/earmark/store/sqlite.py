@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import random
+import re
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from earmark.store.table import Row, Statement
 from earmark.values.errors import Corrupt, EarmarkError, InvalidInput, Unavailable
 
 _SAFE_WAL = (3, 51, 3)
+_OTHER_SCHEMA = re.compile("no such (table|column)|has no column|foreign key mismatch|file format")
 _jitter = random.SystemRandom()
 
 
@@ -97,6 +99,10 @@ class SQLiteConnection:
         self.broken = False
         try:
             self.db = apsw.Connection(path, flags=flags, statementcachesize=256)
+            if self.db.readonly("main"):
+                # Even a read would leave read-only side files, which outlast the file's mending.
+                self.db.close()
+                raise apsw.ReadOnlyError("it is read-only")
             self.db.set_busy_handler(_Wait())
             self.db.execute(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
@@ -120,8 +126,10 @@ class SQLiteConnection:
         try:
             for sql, parameters in statements:
                 rows = self.db.execute(sql, parameters).fetchall()
-        except (apsw.SQLError, apsw.BindingsError):
-            raise
+        except (apsw.SQLError, apsw.BindingsError) as error:
+            if not _OTHER_SCHEMA.search(str(error)):
+                raise
+            raise self._explain(apsw.CorruptError(str(error))) from error
         except apsw.Error as error:
             raise self._explain(error) from error
         except UnicodeDecodeError as error:
