@@ -5,10 +5,11 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support.programs import free_port, missing
+from support.programs import free_port, missing, program
 
 
 def binaries():
@@ -39,6 +40,14 @@ class Cluster:
     def create(self):
         self.run("initdb", "-D", self.data, "-Uearmark", "-Atrust", "-EUTF8", "--no-locale", "-N")
 
+    def follow(self, primary):
+        """Become a standby, which the primary knows as 'standby'."""
+        source = f"{primary.url}?application_name=standby"
+        self.run("pg_basebackup", "-D", self.data, "-d", source, "-R", "-N", "-cfast")
+
+    def promote(self):
+        self.run("pg_ctl", "promote", "-w", "-D", self.data)
+
     def start(self, *settings):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -N 200"
         options += "".join(f" -c {setting}" for setting in settings)
@@ -53,15 +62,44 @@ class Cluster:
 
 
 @contextmanager
-def own_cluster(*settings):
+def own_cluster(*settings, standby_of=None):
     """A server that the caller may stop and start."""
     cluster = Cluster()
     try:
-        cluster.create()
+        cluster.follow(standby_of) if standby_of else cluster.create()
         cluster.start(*settings)
         yield cluster
     finally:
         cluster.remove()
+
+
+@contextmanager
+def pgbouncer(cluster, mode="transaction", size=2):
+    """The URL of a PgBouncer in front of a cluster, with default settings but for its pool's."""
+    import psycopg
+
+    port, folder = free_port(), cluster.folder
+    (folder / "users").write_text('"earmark" ""\n')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\npostgres = host=127.0.0.1 port={cluster.port}\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        f"auth_type = trust\nauth_file = users\npool_mode = {mode}\ndefault_pool_size = {size}\n"
+    )
+    command = [program("pgbouncer", "apt install pgbouncer"), "-q", "pgbouncer.ini"]
+    url = f"postgresql://earmark@127.0.0.1:{port}/postgres"
+    with subprocess.Popen(command, user=cluster.user, cwd=folder) as process:
+        try:
+            give_up = time.monotonic() + 60
+            while True:
+                try:
+                    psycopg.connect(url).close()
+                    break
+                except psycopg.OperationalError:
+                    assert process.poll() is None and time.monotonic() < give_up
+                    time.sleep(0.02)
+            yield url
+        finally:
+            process.kill()
 
 
 @contextmanager
