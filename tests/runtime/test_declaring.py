@@ -119,7 +119,9 @@ def test_a_method_can_be_an_action(ledger):
     assert shop.sold == 1
 
 
-def test_a_cost_that_cannot_be_read_keeps_the_hold_and_the_result(ledger):
-    pay = earmark.action(cost="5 USD", name="pay", actual=lambda r: r["cost"])(dict)
-    assert pay() == {}
-    assert ledger.operations()[0].state == "unknown"
+def test_a_cost_that_cannot_be_read_commits_the_quote_and_keeps_the_result(ledger):
+    pay = earmark.action(cost="5 USD", name="pay", actual=lambda r: r["cost"])(lambda: {"id": 1})
+    assert [pay(), pay()] == [{"id": 1}] * 2
+    assert [(one.state, str(one.committed)) for one in ledger.operations()] == [
+        ("succeeded", "5 USD")
+    ]

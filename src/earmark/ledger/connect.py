@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import os
 import re
+from collections.abc import Coroutine, Generator
+from typing import Any
 
 from earmark.admission.authority import Jobs
 from earmark.ledger.front import AsyncLedger, Ledger
@@ -24,17 +26,50 @@ def connect(
 
     A database is created and migrated as needed, and whoever opens it acts as admin.
     """
-    return Ledger(open_backend(os.fspath(url), token, clock))
+    return Ledger(open_backend(url, token, clock))
 
 
-async def connect_async(
+def connect_async(
     url: str | os.PathLike[str] = DEFAULT, *, token: str | None = None, clock: Clock | None = None
-) -> AsyncLedger:
-    """`connect`, for callers that await."""
-    return AsyncLedger(await asyncio.to_thread(open_backend, os.fspath(url), token, clock))
+) -> _Opening:
+    """`connect`, giving an `AsyncLedger`. Await it, or enter it with `async with`."""
+
+    async def opening() -> AsyncLedger:
+        return AsyncLedger(await asyncio.to_thread(open_backend, url, token, clock))
+
+    return _Opening(opening())
 
 
-def open_backend(url: str, token: str | None = None, clock: Clock | None = None) -> Backend:
+class _Opening(Coroutine[Any, Any, AsyncLedger]):
+    def __init__(self, opening: Coroutine[Any, Any, AsyncLedger]) -> None:
+        self._opening = opening
+
+    def __await__(self) -> Generator[Any, Any, AsyncLedger]:
+        return self._opening.__await__()
+
+    def send(self, value: Any, /) -> Any:
+        return self._opening.send(value)
+
+    def throw(self, *error: Any) -> Any:
+        return self._opening.throw(*error)
+
+    def close(self) -> None:
+        self._opening.close()
+
+    async def __aenter__(self) -> AsyncLedger:
+        self._ledger = await self._opening
+        return self._ledger
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._ledger.close()
+
+
+def open_backend(
+    url: str | os.PathLike[str], token: str | None = None, clock: Clock | None = None
+) -> Backend:
+    if not isinstance(url, str | os.PathLike):
+        raise InvalidInput(f"The ledger's address is a {type(url).__name__}. Give a path or a URL.")
+    url = os.fspath(url)
     if _scheme(url) not in ("http", "https"):
         if token is not None:
             raise InvalidInput(
@@ -62,7 +97,8 @@ def _scheme(url: str) -> str | None:
 
 def _driver(url: str) -> Driver:
     scheme = _scheme(url)
-    if scheme in ("postgres", "postgresql") and "://" in url:
+    # SQLAlchemy's URLs name a driver too, as in postgresql+psycopg.
+    if scheme and scheme.partition("+")[0] in ("postgres", "postgresql") and "://" in url:
         try:
             from earmark.store.postgres import Postgres
         except ImportError as error:

@@ -68,11 +68,16 @@ async def report(claimed: Operation, settling: Awaitable[Operation]) -> Operatio
 async def dispatch(
     session: Session,
     id: str,
-    receiver: ReceiverLike,
+    receiver: Receiver,
     deadline_after: Duration = operations.DEADLINE_AFTER,
 ) -> Operation:
     """Claim a reservation, call the receiver once, and settle. Returns the state that it reached."""
-    apply = getattr(receiver_of(receiver), "apply", None)
+    if receiver_of(receiver) is not receiver:
+        raise InvalidInput(
+            "An action makes its own quote, so that its cost and key hold. Call it inside a task. "
+            "Nothing was dispatched."
+        )
+    apply = getattr(receiver, "apply", None)
     if not callable(apply):
         raise InvalidInput("A receiver needs a method apply(call). Nothing was dispatched.")
     session.check_can_call(apply)
@@ -100,7 +105,14 @@ async def reconcile(session: Session, id: str, receiver: ReceiverLike) -> Operat
 
     If nothing is found, the call is no longer running and the receiver can cancel, it is asked to.
     """
-    return await look_up(session, await session.run(settlement.begin_lookup, id), receiver)
+    lookup, target = await session.run(settlement.begin_lookup, id), receiver_of(receiver)
+    if target is not receiver and target.name != lookup.operation.action:
+        # That another action finds nothing says nothing of this one.
+        raise InvalidInput(
+            f"{id} is a call of {lookup.operation.action}, so {target.name} cannot look it up. "
+            "Give its own action."
+        )
+    return await look_up(session, lookup, receiver)
 
 
 def can_be_asked(receiver: ReceiverLike) -> bool:
@@ -124,6 +136,9 @@ async def look_up(session: Session, lookup: Lookup, receiver: ReceiverLike) -> O
     except Exception as failure:
         error = type(failure).__name__
         log.warning("The lookup of %s raised %s.", lookup.operation.id, error)
+    remembers_for = getattr(target, "remembers_for", None)
+    enforces = getattr(target, "enforces_deadline", False) is True
+    forgets_at_once = remembers_for is not None and not remembers_for
     return await session.run(
         settlement.end_lookup,
         lookup.operation.id,
@@ -131,6 +146,6 @@ async def look_up(session: Session, lookup: Lookup, receiver: ReceiverLike) -> O
         evidence,
         cancelled=cancelled,
         error=error,
-        enforces_deadline=bool(find) and getattr(target, "enforces_deadline", False) is True,
-        remembers_for=getattr(target, "remembers_for", None) or REMEMBERS_FOR,
+        enforces_deadline=bool(find) and enforces and not forgets_at_once,
+        remembers_for=remembers_for or REMEMBERS_FOR,
     )

@@ -17,7 +17,7 @@ from typing import Any, ParamSpec, TypeVar
 from earmark.admission.jobs import save_job
 from earmark.ledger.tracing import span
 from earmark.store.command import Backend, Command, Request
-from earmark.values.errors import Denied, InvalidInput
+from earmark.values.errors import Denied, EarmarkError, InvalidInput
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -78,6 +78,7 @@ class Scope:
     refresh: Callable[[Session], Awaitable[None]] | None = None
     """Re-reads the job's resource. It is awaited before each dispatch."""
     tool_call_id: str | None = None
+    outer: Scope | None = field(default=None, repr=False)
 
     def session_for(self, blocking: bool) -> Session:
         same = blocking == self.session.blocking
@@ -110,6 +111,9 @@ def complete(flow: Coroutine[Any, Any, R]) -> R:
     except StopIteration as finished:
         result: R = finished.value
         return result
+    except EarmarkError as refusal:
+        # A refusal is an answer. The way through the ledger would make it look like a crash.
+        raise refusal.with_traceback(None) from refusal.__cause__
     flow.close()
     raise RuntimeError("A blocking flow tried to suspend.")
 

@@ -13,12 +13,10 @@ from earmark.values.errors import Denied, InvalidInput
 from earmark.values.names import is_under
 
 
-def enter(inside: Scope | None) -> Scope | None:
-    """Make `inside` the enclosing task, and return the one that was."""
-    outer = scope.get()
+def enter(inside: Scope | None) -> None:
+    """Make `inside` the enclosing task."""
     scope.set(inside)
     saver.set(inside if inside and inside.lease else None)
-    return outer
 
 
 class Task:
@@ -30,19 +28,23 @@ class Task:
         self._arguments = open_task.bind(path, limit)
         self._session = session
         self._lease = lease
-        self._outer: list[Scope | None] = []
         self.path = path
 
     def __enter__(self) -> Self:
         if not self._session.blocking:
             raise InvalidInput("This task is of an AsyncLedger. Enter it with `async with`.")
-        return complete(self._open(self._session.blocking))
+        return complete(self._open(blocking=True))
 
     async def __aenter__(self) -> Self:
         return await self._open(blocking=False)
 
     def __exit__(self, *_: object) -> None:
-        enter(self._outer.pop())
+        # The way back is kept in the context, since threads and asyncio tasks may share a Task.
+        inside = scope.get()
+        while inside is not None and inside.path != self.path:
+            inside = inside.outer
+        if inside is not None:
+            enter(inside.outer)
 
     async def __aexit__(self, *_: object) -> None:
         self.__exit__()
@@ -58,5 +60,5 @@ class Task:
         request = Request(open_task, self._arguments, self._session.actor, lease)
         await replace(self._session, blocking=blocking).send(request)
         refresh, call_id = (outer.refresh, outer.tool_call_id) if outer else (None, None)
-        self._outer.append(enter(Scope(self._session, self.path, lease, refresh, call_id)))
+        enter(Scope(self._session, self.path, lease, refresh, call_id, outer))
         return self

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
+import sys
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import timedelta
@@ -23,6 +26,7 @@ from earmark.values.amount import Amount
 from earmark.values.clock import duration
 from earmark.values.errors import InvalidInput
 from earmark.values.names import check_id
+from earmark.values.validation import unknown_key
 
 P = ParamSpec("P")
 Q = ParamSpec("Q")
@@ -83,11 +87,15 @@ class Guarded:
 
     async def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         inside = enclosing(self.name)
-        if not self.is_async and not inside.session.blocking and in_event_loop():
-            raise InvalidInput(
+        if not self.is_async and in_event_loop():
+            words = (
                 f"{self.name} is a plain function, so it would block this event loop. Make it "
                 "`async def`, or call it through asyncio.to_thread."
             )
+            if not inside.session.blocking:
+                raise InvalidInput(words)
+            # A notebook always has a loop, and a plain ledger never promised not to block one.
+            warnings.warn(words.replace("would block", "blocks"), RuntimeWarning, stacklevel=4)
         bound = self._signature.bind(args, kwargs)
         content, cost, options = self._terms(bound)
         session = inside.session_for(blocking=not self.is_async)
@@ -115,8 +123,7 @@ class Guarded:
             options["key"] = key.key(content)
         if resource := self._templates.get("resource"):
             options["resource"] = resource.value(content)
-        cost = Amount.parse(self._templates["cost"].value(content))
-        return content, cost, options
+        return content, _cost(self.name, self._templates["cost"], content), options
 
     async def _invoke(self, bound: inspect.BoundArguments) -> Any:
         result = self._function(*bound.args, **bound.kwargs)
@@ -141,16 +148,26 @@ class Guarded:
         return replace(evidence, result=self._signature.stored_form(evidence.result), amount=amount)
 
     async def _apply_async(self, call: Call) -> Applied | NoEffect:
+        """The bare function, as `check_receiver` tries it. The ledger never dispatches to this."""
+        bound = self._signature.rebind(call.args)
         try:
-            return self._evidence(await self._invoke(self._signature.rebind(call.args)))
+            result = await self._invoke(bound)
         except self._no_effect as error:
             return NoEffect(f"the action raised {type(error).__name__}")
+        return self._evidence(result)
 
     def _apply_plain(self, call: Call) -> Applied | NoEffect:
         return complete(self._apply_async(call))
 
     def declare(self, role: str, function: Asker) -> Asker:
         """Add a lookup or a cancel, whose results pass through `actual` like the action's own."""
+        try:
+            inspect.signature(function).bind(None)
+        except TypeError:
+            raise InvalidInput(
+                f"The {role} of {self.name} must take one argument, the call. For a method, give "
+                f"it once it is bound, as in {self.name}.{role}(shop.find)."
+            ) from None
 
         def priced(found: Any) -> Any:
             return self._evidence(found) if isinstance(found, Applied) else found
@@ -163,6 +180,30 @@ class Guarded:
         return function
 
 
+def _cost(name: str, template: Template, content: dict[str, Any]) -> Amount:
+    cost = template.value(content)
+    try:
+        return Amount.parse(cost)
+    except InvalidInput as error:
+        raise InvalidInput(f"The cost of {name}: {error}") from None
+
+
+def _explains_usage(declare: Callable[P, R]) -> Callable[P, R]:
+    @functools.wraps(declare)
+    def checked(*args: P.args, **options: P.kwargs) -> R:
+        known = inspect.signature(declare).parameters
+        for option in options.keys() - known.keys():
+            raise InvalidInput(f"@earmark.action: {unknown_key(option, known)}")
+        if args or "cost" not in options:
+            raise InvalidInput(
+                "Give an action its cost by name: @earmark.action(cost='{amount} USD')."
+            )
+        return declare(*args, **options)
+
+    return checked
+
+
+@_explains_usage
 def action(
     *,
     cost: str | Amount | Callable[..., Amount | str],
@@ -208,7 +249,8 @@ def action(
             raise InvalidInput(
                 f"{called} is a generator, which runs after it returns. Return a value."
             )
-        signature = Signature(function, called, [ignore] if isinstance(ignore, str) else ignore)
+        ignored = [ignore] if isinstance(ignore, str) else ignore
+        signature = Signature(function, called, ignored, sys._getframe(1).f_locals)
         templates = {
             part: Template(source, f"The {part} of {called}", signature.content)
             for part, source in sources.items()
@@ -219,8 +261,9 @@ def action(
                 f"The key of {called} has no field, so every call would be the same payment. "
                 "Put the argument's name in braces, as in '{order_id}'."
             )
-        if templates["cost"].is_constant:
-            Amount.parse(templates["cost"].value({}))
+        written = cost if isinstance(cost, str) else None
+        if written is not None and set(re.findall(r"{(.*?)}", written)) <= signature.numbers:
+            _cost(called, templates["cost"], dict.fromkeys(signature.numbers, 1))
         guarded = Guarded(
             function,
             called,

@@ -73,13 +73,13 @@ class Guard:
         try:
             evidence = evidence_of(result)
         except Exception as error:
-            cause = f"a result whose cost could not be read ({type(error).__name__})"
-            log.error(
-                "%s stays unknown: it ended with %s. Check actual=.", self.operation.id, cause
+            # It did return, and left unknown it could be cancelled and then paid again.
+            evidence = result if isinstance(result, Applied) else Applied(result)
+            words = (
+                "%s commits its quote, since its true cost could not be read (%s). Check actual=."
             )
-            await self.end(None, cause)
-        else:
-            await self.end(evidence)
+            log.error(words, self.operation.id, type(error).__name__)
+        await self.end(evidence)
         return result
 
 
@@ -101,7 +101,8 @@ async def begin(
         assert claim is not None
         if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
             return Guard(session, claim.operation, claim.call, token)
-        if not claim.running or time.monotonic() > give_up:
+        if not claim.running:
             raise outcome_unknown(claim.operation)
+        options["may_wait"] = time.monotonic() < give_up
         await session.sleep(pause)
         pause = min(pause * 2, 0.1)

@@ -4,29 +4,65 @@ from __future__ import annotations
 
 import copy
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import is_dataclass
 from decimal import Decimal
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any, get_type_hints
+from itertools import combinations, islice
+from types import SimpleNamespace, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
+from earmark.values.data import MAX_ARGUMENTS
 from earmark.values.errors import InvalidInput
 from earmark.values.validation import invalid, unknown_key
 
 _FIXED = (str, int, float, bool, Decimal, type(None))
+_NUMBERS = (int, float, Decimal, "int", "float", "Decimal")
+
+
+def _twins(kind: Any) -> str | None:
+    """Two members of a union that no digest can tell apart, since it covers fields alone."""
+    members = get_args(kind)
+    if get_origin(kind) in (Union, UnionType):
+        for one, other in combinations(members, 2):
+            if (shape := _shape(one)) is not None and shape == _shape(other):
+                return f"{one.__name__} and {other.__name__}"
+    return next(filter(None, map(_twins, members)), None)
+
+
+def _shape(kind: Any) -> dict[str, Any] | None:
+    if is_dataclass(kind):
+        return {name: field.type for name, field in kind.__dataclass_fields__.items()}
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        return {name: field.annotation for name, field in kind.model_fields.items()}
+    return None
 
 
 class Signature:
-    def __init__(self, function: Callable[..., Any], name: str, ignore: Iterable[str]) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        name: str,
+        ignore: Iterable[str],
+        nearby: Mapping[str, Any] | None = None,
+    ) -> None:
         self._function, self._name = function, name
+        # An annotation that is text may name a class of the function in which it was written.
+        found = (
+            nearby.items() if nearby and "<locals>" in getattr(function, "__qualname__", "") else ()
+        )
+        self._local = {key: one for key, one in found if issubclass(type(one), type)}
         self._signature = inspect.signature(function)
         parameters = self._signature.parameters
         for ignored in (ignore := set(ignore)) - parameters.keys():
             raise InvalidInput(f"The ignore= of {name}: {unknown_key(ignored, parameters)}")
         ignore |= {"self", "cls"} & set(list(parameters)[:1])
         self.content = [parameter for parameter in parameters if parameter not in ignore]
+        written = {name: parameters[name].annotation for name in self.content}
+        self.numbers = {name for name, kind in written.items() if kind in _NUMBERS}
 
     def _adapter(self, name: str) -> TypeAdapter[Any]:
         """Annotations are read one by one and late: an ignored one may never resolve."""
@@ -36,7 +72,12 @@ class Signature:
             return TypeAdapter(Any)
         holder = SimpleNamespace(__annotations__={name: written})
         namespace = getattr(inspect.unwrap(self._function), "__globals__", {})
-        kind = get_type_hints(holder, namespace, include_extras=True)[name]
+        kind = get_type_hints(holder, namespace, self._local, include_extras=True)[name]
+        if parameter and (twins := _twins(kind)):
+            raise InvalidInput(
+                f"{self._name}({name}=): {twins} have the same fields, so an approval of one would "
+                "cover the other. Give each a field such as kind: Literal['refund']."
+            )
         if parameter and parameter.kind is parameter.VAR_POSITIONAL:
             kind = tuple[kind, ...]  # type: ignore[valid-type]
         elif parameter and parameter.kind is parameter.VAR_KEYWORD:
@@ -50,10 +91,11 @@ class Signature:
     def _adapters(self) -> dict[str, TypeAdapter[Any]]:
         try:
             return {name: self._adapter(name) for name in self.content}
-        except NameError as error:
+        except (NameError, PydanticUserError) as error:
+            cause = str(error).splitlines()[0].rstrip(".")
             raise InvalidInput(
-                f"An annotation of {self._name} cannot be read: {error}. Define it at the top of "
-                "the module, or name the parameter in ignore=."
+                f"An annotation of {self._name} cannot be read: {cause}. Mend it, or name the "
+                "parameter in ignore=."
             ) from None
 
     @cached_property
@@ -74,8 +116,12 @@ class Signature:
         bound.apply_defaults()
         for name, adapter in self._adapters.items():
             value = bound.arguments[name]
+            if type(value) is FieldInfo and not value.is_required():
+                value = value.get_default(call_default_factory=True)
             try:
                 value = adapter.validate_python(value, by_name=by_name)
+                if type(value).__name__ == "ValidatorIterator":  # What becomes of an Iterable.
+                    value = list(islice(value, MAX_ARGUMENTS))
             except ValidationError as error:
                 # `amount: int = None` is wrong, but it is the author's own default.
                 if value is not self._signature.parameters[name].default:
@@ -100,13 +146,15 @@ class Signature:
         if type(result) in _FIXED:
             return result
         try:
-            return self._returns.dump_python(result, by_alias=True, round_trip=True, warnings=False)
+            return self._returns.dump_python(
+                result, by_alias=False, round_trip=True, warnings=False
+            )
         except Exception:
             return result
 
     def declared_form(self, stored: Any) -> Any:
         """A stored result in the declared return type, or as it is if it never was of that type."""
         try:
-            return self._returns.validate_python(stored, strict=False)
+            return self._returns.validate_python(stored, strict=False, by_name=True)
         except ValidationError:
             return stored

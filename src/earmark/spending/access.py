@@ -68,8 +68,8 @@ def budgets_on(tx: Tx, path: str) -> list[Budget]:
         if budgets:
             check_reader(tx, budgets)
         raise NotFound(
-            f"There is no budget {lineage(path)[len(budgets)]}, and no budget never means no "
-            "limit. An admin can create it with set_budget or `earmark apply`."
+            f"There is no budget {lineage(path)[len(budgets)]}. Check the path, or have an admin "
+            "create it with set_budget or `earmark apply`. A task opens directly under a budget."
         )
     return budgets
 

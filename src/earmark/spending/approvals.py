@@ -6,7 +6,14 @@ from earmark.spending import outbox, rules
 from earmark.spending.access import budgets_on, load_quote, lock_path, note_lapse
 from earmark.spending.holds import release
 from earmark.spending.port import jobs
-from earmark.spending.records import Approval, ApprovalState, Budget, OperationState, Quote
+from earmark.spending.records import (
+    Approval,
+    ApprovalState,
+    Budget,
+    Operation,
+    OperationState,
+    Quote,
+)
 from earmark.spending.tables import APPROVALS, OPERATIONS
 from earmark.store.command import command
 from earmark.store.tx import Tx
@@ -54,10 +61,12 @@ def check_not_refused(quote: Quote, approval: Approval) -> None:
 
 def check_votes(budgets: rules.Budgets, quote: Quote, approval: Approval) -> None:
     if missing := rules.votes_missing(budgets, quote, approval.votes):
+        more = " more" * any(voter != quote.proposer for voter in approval.votes)
+        listed = any(budget.approvers for budget in budgets)
+        who = "An approver" if listed else "Its budget lists no approvers, but an admin"
         raise ApprovalRequired(
-            f"{quote.action} for {quote.amount} needs {missing} more approval"
-            f"{'s' * (missing > 1)}. An approver can run `earmark approve {quote.id}`; "
-            "then make the same call again.",
+            f"{quote.action} for {quote.amount} needs {missing}{more} approval{'s' * (missing > 1)}. "
+            f"{who} can run `earmark approve {quote.id}`; then make the same call again.",
             quote=quote,
             approval=approval,
         )
@@ -91,6 +100,11 @@ def _lock_quote(tx: Tx, id: str) -> tuple[Quote, list[Budget]]:
     lock_path(tx, quote.budget)
     tx.about(quote.budget, "quote", id)
     return quote, budgets_on(tx, quote.budget)
+
+
+def _undispatched(tx: Tx, approval: Approval) -> Operation | None:
+    operation = tx.get(OPERATIONS, approval.operation_id) if approval.operation_id else None
+    return operation if operation and operation.state is OperationState.RESERVED else None
 
 
 def wake(tx: Tx, quote: Quote) -> None:
@@ -148,8 +162,12 @@ def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
             f"{quote.id} was already approved by {', '.join(people)}. To stop it before it is "
             f"dispatched, revoke the approval {last.id}."
         )
-    for earlier in tx.find(APPROVALS, "quote_id = ? AND state IN ('pending', 'granted')", quote.id):
-        tx.put(APPROVALS, replace(earlier, state=REJECTED, reason=reason))
+    for earlier in tx.find(APPROVALS, "quote_id = ?", quote.id):
+        if earlier.state in (PENDING, GRANTED):
+            tx.put(APPROVALS, replace(earlier, state=REJECTED, reason=reason))
+        elif operation := _undispatched(tx, earlier):
+            why = f"its quote was rejected: {reason}"
+            release(tx, budgets, operation, why, Code.APPROVAL_REJECTED)
     rejected = tx.put(APPROVALS, replace(last, state=REJECTED, reason=reason))
     tx.record(quote.budget, "quote.rejected", quote.id, approval=last.id, reason=reason)
     wake(tx, quote)
@@ -164,8 +182,8 @@ def revoke(tx: Tx, approval_id: Id, *, reason: Text = NO_REASON) -> Approval:
     rules.check_approver(budgets, tx.actor, quote.proposer)
     if approval.state in (REJECTED, REVOKED):
         return approval
-    operation = tx.get(OPERATIONS, approval.operation_id) if approval.operation_id else None
-    if operation is not None and operation.state is not OperationState.RESERVED:
+    operation = _undispatched(tx, approval)
+    if operation is None and approval.state is USED:
         raise _used(approval)
     tx.record(quote.budget, "quote.revoked", quote.id, approval=approval.id, reason=reason)
     if operation is not None:

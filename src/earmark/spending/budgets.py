@@ -11,6 +11,7 @@ from pydantic import Field, PlainValidator
 
 from earmark.spending import rules
 from earmark.spending.access import budgets_on, existing, lock_path
+from earmark.spending.approvals import NO_REASON
 from earmark.spending.counters import recount
 from earmark.spending.port import jobs
 from earmark.spending.records import Budget, Rates
@@ -71,6 +72,9 @@ def set_budget(
         timezone=timezone,
     )
     budget = replace(before or blank, declared=True, **changes)
+    if changes.get("spenders") and budget.job_id is None:
+        # A task that is given spenders is no longer its opener's alone.
+        budget = replace(budget, owner=None)
     _check(budget)
     if budget == before:
         return budget
@@ -113,7 +117,7 @@ def set_rate(tx: Tx, unit: str, to: str, rate: Rate | None) -> None:
 
 
 @command()
-def freeze(tx: Tx, path: Path, *, reason: Text = "no reason was given") -> Budget:
+def freeze(tx: Tx, path: Path, *, reason: Text = NO_REASON) -> Budget:
     """Stop all new reservations and dispatches under a budget. Evidence is still recorded."""
     return _set_frozen(tx, path, reason)
 
@@ -134,7 +138,7 @@ def _set_frozen(tx: Tx, path: str, reason: str | None) -> Budget:
     return tx.put(BUDGETS, replace(budget, frozen=reason, declared=True))
 
 
-@command(replays=True)
+@command(replays=True, label="task")
 def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
     """Enter a budget that exists, or open a child under one. A child keeps its first limit."""
     budgets = existing(tx, path)

@@ -51,7 +51,7 @@ def _plan(a: dict[str, Any]) -> Plan:
     return plan
 
 
-@command(replays=True, rechecks=True, plan=_plan)
+@command(replays=True, rechecks=True, plan=_plan, label="{action}")
 def begin_call(
     tx: Tx,
     task: Path,
@@ -66,6 +66,7 @@ def begin_call(
     deadline_after: Duration = operations.DEADLINE_AFTER,
     tool_call_id: Id | None = None,
     ask_only: bool = False,
+    may_wait: bool = True,
 ) -> DispatchClaim | None:
     """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
 
@@ -81,7 +82,7 @@ def begin_call(
         if earlier.claim == fingerprint(token):
             return operations.claim(tx, earlier.id, token, duration(deadline_after))
         if earlier.state is not RELEASED:
-            return _replay(tx, earlier, content)
+            return _replay(tx, earlier, content, may_wait)
         ordinal = earlier.ordinal + 1
         id = f"{id}-{ordinal:09d}"
     amount = Amount.parse(cost)
@@ -123,9 +124,14 @@ def _standing(tx: Tx, first_id: str) -> Operation | None:
     return tx.find(OPERATIONS, f"id >= ? AND id < ? {order}", first_id, first_id + ".")[0]
 
 
-def _replay(tx: Tx, earlier: Operation, content: str) -> DispatchClaim:
-    if not rules.may_read(budgets_on(tx, earlier.budget), tx.actor):
+def _check_may_know(tx: Tx, budget: str) -> None:
+    """Of a key that was used on a budget where it has no role, a caller learns nothing more."""
+    if not rules.may_read(budgets_on(tx, budget), tx.actor):
         raise Conflict("That key is already in use. Use another.")
+
+
+def _replay(tx: Tx, earlier: Operation, content: str, may_wait: bool) -> DispatchClaim:
+    _check_may_know(tx, earlier.budget)
     tx.about(earlier.budget, "operation", earlier.id, args_digest=content)
     if earlier.args_digest != content:
         raise Conflict(
@@ -141,7 +147,7 @@ def _replay(tx: Tx, earlier: Operation, content: str) -> DispatchClaim:
         )
     if earlier.state is SUCCEEDED:
         return DispatchClaim(earlier)
-    if transitions.is_running(earlier, tx.now):
+    if may_wait and transitions.is_running(earlier, tx.now):
         return DispatchClaim(earlier, running=True)
     raise transitions.outcome_unknown(earlier)
 
@@ -168,13 +174,18 @@ def _approved(
         approval = approvals.latest(tx, quote.id) or approvals.blank(quote)
         refused = approval.state in (approvals.REJECTED, approvals.REVOKED)
         same_content = quote.args_digest == draft.args_digest
+        live = not rules.has_lapsed(quote, tx.now)
+        if live and (refused or not same_content):
+            _check_may_know(tx, quote.budget)
         # Having once needed people, a call cannot be reworded to slip under the threshold.
         escalated = escalated or quote.escalated or refused or not same_content
-        if not same_content:
+        if not same_content and live and approval.state is approvals.REJECTED:
+            others.append(quote.id)  # It stays rejected, should the call come back to it.
+        elif not same_content:
             outdated.append((quote, "the call was made again with other arguments"))
         elif (quote.resource, quote.version) != (draft.resource, draft.version):
             outdated.append((quote, "its resource has changed"))
-        elif rules.has_lapsed(quote, tx.now):
+        elif not live:
             outdated.append((quote, "it has expired"))
         elif (quote.budget, quote.proposer) != (draft.budget, draft.proposer):
             if approval.state is approvals.REJECTED:
@@ -188,7 +199,9 @@ def _approved(
             approvals.check_usable(tx, budgets, quote, approval)
             return quote, approval
     if len(others) >= MAX_REQUESTS:
-        raise InvalidInput(f"{MAX_REQUESTS} tasks already wait on this call. Answer one of them.")
+        raise InvalidInput(
+            f"This call has {MAX_REQUESTS} requests. Answer one, or let them expire."
+        )
     quote = replace(draft, escalated=True) if escalated else draft
     approval = replace(approvals.blank(quote), votes=(tx.actor,))
     if rules.deciders(budgets, quote):

@@ -110,6 +110,7 @@ def call_for(operation: Operation, quote: Quote) -> Call:
 def _recheck(tx: Tx, budgets: rules.Budgets, operation: Operation, quote: Quote) -> None:
     check_permitted(tx, budgets, quote)
     check_current(tx, budgets, quote)
+    rules.check_units(budgets, quote.amount.unit, quote.rates)
     approval = approvals.load_approval(tx, operation.approval_id)
     approvals.check_not_refused(quote, approval)
     approvals.check_votes(budgets, quote, approval)

@@ -87,25 +87,17 @@ def quote(
     args = args or {}
     cost, content = Amount.parse(amount), digest("args", args)
     if earlier is not None:
-        asked = (
-            budget,
-            tx.actor,
-            action,
-            content,
-            resource,
-            cost,
-            expires_at or earlier.expires_at,
+        asked = replace(
+            intact(earlier),
+            budget=budget,
+            proposer=tx.actor,
+            action=action,
+            args_digest=content,
+            resource=resource,
+            amount=cost,
+            expires_at=expires_at or earlier.expires_at,
         )
-        e = intact(earlier)
-        if asked != (
-            e.budget,
-            e.proposer,
-            e.action,
-            e.args_digest,
-            e.resource,
-            e.amount,
-            e.expires_at,
-        ):
+        if asked != earlier:
             raise Conflict(f"The id {id} belongs to a quote with other content. Use a new id.")
         return earlier
     made = draft(tx, budgets, cost, action, args, content, subject, expires_at, id)

@@ -37,7 +37,9 @@ def check_spender(budgets: Budgets, actor: str) -> None:
             "from the budget's spenders."
         )
     if not has_role(budgets, actor, "spenders"):
-        raise Denied(f"{actor} may not spend there. An admin can add it to the budget's spenders.")
+        raise Denied(
+            f"{actor} may not spend from {budgets[-1].path}. An admin can add it to the spenders."
+        )
     for budget in budgets:
         if budget.owner not in (None, actor):
             raise Denied(f"The task {budget.path} belongs to another actor. Open one of your own.")

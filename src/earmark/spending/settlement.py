@@ -25,7 +25,7 @@ def _weigh(
     tx: Tx, budgets: rules.Budgets, before: Operation, evidence: Applied | NoEffect
 ) -> Operation:
     def allowed_unasked(total: Amount) -> bool:
-        if any(rules.is_above_threshold(budget, total, before.rates) for budget in budgets):
+        if rules.deciders(budgets, replace(load_quote(tx, before.quote_id), amount=total)):
             return False
         return counters.blocker(tx, budgets, before, replace(before, held=total)) is None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -22,8 +23,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from earmark.store.tx import Plan, Tx
-from earmark.values.errors import InvalidInput
-from earmark.values.names import KEEP
+from earmark.values.errors import InvalidInput, escaped
+from earmark.values.names import KEEP, MAX_ID
 from earmark.values.validation import invalid
 
 P = ParamSpec("P")
@@ -43,6 +44,8 @@ class Command(Generic[P, R]):
     """It may answer before it asks for a lock, so it is first tried without one."""
     rechecks: bool = False
     """Its answer is permission to act now. A lost one is asked for again, never repeated."""
+    label: str | None = None
+    """What a caller knows it as, if not by its name: a format string over its arguments."""
 
     def __call__(self, tx: Tx, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run inside another command, with arguments that are already valid."""
@@ -87,7 +90,8 @@ class Command(Generic[P, R]):
         try:
             return self.accepts.validate_python(named)
         except ValidationError as error:
-            raise invalid(error, self.name, self.parameters) from None
+            where = (self.label or self.name).format_map(defaultdict(str, named))
+            raise invalid(error, escaped(where[:MAX_ID]), self.parameters) from None
 
 
 def command(
@@ -95,9 +99,10 @@ def command(
     plan: Callable[[Arguments], Plan] | None = None,
     replays: bool = False,
     rechecks: bool = False,
+    label: str | None = None,
 ) -> Callable[[Callable[Concatenate[Tx, P], R]], Command[P, R]]:
     """Declare a use case that may write."""
-    return lambda function: Command(function, True, plan, replays, rechecks)
+    return lambda function: Command(function, True, plan, replays, rechecks, label)
 
 
 def query(function: Callable[Concatenate[Tx, P], R]) -> Command[P, R]:
