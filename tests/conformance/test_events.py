@@ -254,3 +254,14 @@ def test_a_job_that_has_expired_unclaimed_stands_for_no_work(ledger, clock, poli
     clock.advance(1)
     second = send(ledger, "c", 1).job_id
     assert [ledger.claim_job(job).outcome for job in (first, second)] == ["expired", "claimed"]
+
+
+def test_of_coalescing_events_that_are_ahead_the_newest_runs(ledger, clock):
+    shop(ledger, overlap="coalesce")
+    send(ledger, "older", 2, expires_at=clock.now() + timedelta(seconds=10))
+    assert send(ledger, "newer", 2).outcome == "ahead"
+    clock.advance(10)
+    ledger.set_resource("item", version=2)
+    ran = []
+    earmark.Worker(ledger, [earmark.handler("restock")(ran.append)]).drain()
+    assert [job.event.id for job in ran] == ["newer"]

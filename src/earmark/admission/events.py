@@ -142,7 +142,9 @@ def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: 
     lane, policy = _lane(source, event), workflow.overlap
     if lane is None or policy in (Overlap.ALLOW, Overlap.QUEUE, Overlap.REPLACE):
         return None
-    if policy is Overlap.COALESCE and age is Age.CURRENT:
+    if policy is Overlap.COALESCE:
+        if age is Age.AHEAD:
+            return None  # Each waits as a job of its own, and the newest stands when they wake.
         # A job that has started has a history under its own event, so it is never given another.
         for job in lifecycle.in_lane(tx, lane, workflow.name, "state = 'pending' AND started = 0"):
             fields = {k: getattr(event, k) for k in ("workflow_version", "version", "expires_at")}
