@@ -162,6 +162,22 @@ def test_a_job_that_outlasts_the_grace_is_handed_back(ledger, start, pause, stat
 
 
 @sqlite_only
+def test_plain_and_async_handlers_run_side_by_side(ledger, start):
+    Path("both.py").write_text(
+        "import asyncio, threading, earmark\n"
+        "met = threading.Barrier(2, timeout=60)\n"
+        "@earmark.handler('restock')\n"
+        "def plain(job): met.wait()\n"
+        "@earmark.handler('restock', version=2)\n"
+        "async def awaited(job): await asyncio.to_thread(met.wait)\n"
+    )
+    shop(ledger, versions=[1, 2])
+    jobs = [send(ledger, f"E{n}", workflow_version=n).job_id for n in (1, 2)]
+    ended(start("both", "--drain", "--concurrency", "2"))
+    assert [standing(ledger, job) for job in jobs] == [("succeeded", 1)] * 2
+
+
+@sqlite_only
 def test_drain_finds_work_across_modules_and_logs_json(ledger, start, receiver):
     shop(ledger)
     job = send(ledger, "a").job_id
