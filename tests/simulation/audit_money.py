@@ -36,7 +36,9 @@ class Money:
 
     def check(self, step):
         changes = step.after.changes
-        expect(not any(was for was, _ in changes["quotes"]), "A quote never changes")
+        for was, quote in changes["quotes"]:
+            if was is not None:
+                self.check_pruned(step, was, quote)
         if judge := getattr(self, f"judge_{step.command}", None):
             judge(step)
         for was, approval in changes["approvals"]:
@@ -48,6 +50,16 @@ class Money:
         if paths:
             self.check_balances(step.after, step.now, paths)
             self.check_shops(step.after)
+
+    def check_pruned(self, step, was, quote):
+        same = step.command == "prune_batch" and was._replace(pruned=True) == quote
+        expect(same, "A quote never changes", was, quote)
+        books = step.after
+        states = {o.state for o in books.operations.values() if o.quote_id == quote.id}
+        if step.now < quote.expires_at:
+            states |= {a.state for a in books.approvals.values() if a.quote_id == quote.id}
+        unfinished = states & {"reserved", "unknown", "pending", "granted"}
+        expect(not unfinished, "Only finished work is pruned", quote, unfinished)
 
     def check_balances(self, books, now, paths):
         for budget in {b.path: b for path in paths for b in books.path(path) if b.limits}.values():
@@ -164,7 +176,7 @@ class Money:
             found.append("denied")
         if quote.job_id:
             found += self.work.objections(step, books.jobs[quote.job_id])
-        if step.now >= quote.expires_at or quote.id in self.expired:
+        if step.now >= quote.expires_at or quote.id in self.expired or quote.pruned:
             found.append("expired")
         if resource and resource.version != quote.version:
             found.append("resource_changed")
@@ -188,7 +200,8 @@ class Money:
     def judge_approve(self, step):
         quote = step.before.quotes.get(step.args["quote_id"])
         if step.refusal == "expired":
-            self.check_code(step, quote, "expired", ["expired"] * (step.now >= quote.expires_at))
+            over = step.now >= quote.expires_at or quote.pruned
+            self.check_code(step, quote, "expired", ["expired"] * over)
         elif step.after.changes["approvals"]:
             expect(step.args["digest"] == quote.digest, "A vote is for the digest that was seen")
             expect(step.now < quote.expires_at and quote.id not in self.expired, NOT_REVIVED, quote)

@@ -191,6 +191,9 @@ class Work:
     def check_outcome(self, step, source, event, due):
         expect(step.answer.outcome == due, DECIDED, due, step.answer, event)
         self.reach("delivery", due)
+        if due == "overlap" and step.before.workflows[event.workflow].overlap == "coalesce":
+            job = step.after.jobs[step.answer.job_id]
+            expect(job.event_id == event.id, "A coalesced job carries the newest event", job)
         kinds = [e.kind for e in step.after.entries if e.subject == f"{source}/{event.id}"]
         expect(kinds == [f"event.{due}"], "Each delivery is recorded", kinds)
         made = [job for was, job in step.after.changes["jobs"] if was is None]

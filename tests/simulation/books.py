@@ -23,8 +23,8 @@ COLUMNS = {
     "resources": "id version allowed actors",
     "sources": "name authoritative",
     "workflows": "name actor budget sources versions overlap lease max_attempts recheck",
-    "quotes": "id budget proposer action amount unit rates resource version expires_at digest "
-    "job_id escalated",
+    "quotes": "id, budget, proposer, action, amount, unit, rates, resource, version, expires_at, "
+    "digest, job_id, escalated, args IS NULL AS pruned",
     "approvals": "id quote_id state votes",
     "operations": "id state budget actor action amount held committed credited unit quote_id "
     "approval_id job_id dispatched_at deadline disputed",

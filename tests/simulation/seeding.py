@@ -7,15 +7,21 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 
+async def _no_sleep(session, seconds):
+    pass
+
+
 @contextmanager
 def seeded(seed, first_id=1):
     # Ids count up, so a change in how many Earmark draws leaves a seed's history as it was.
     numbers = itertools.count(first_id)
+    seconds = itertools.count(step=3)
     with (
         patch("secrets.token_hex", lambda size: f"{next(numbers):0{2 * size}x}"),
         patch("earmark.values.names.time", SimpleNamespace(time_ns=lambda: 0)),
         patch("earmark.values.clock.random", random.Random(seed)),
-        # This wait is on the real clock.
-        patch("earmark.runtime.guard.WAIT_FOR_TWIN", -1),
+        # A call that waits for its twin gives up after a few turns, and not by the real clock.
+        patch("earmark.runtime.guard.time", SimpleNamespace(monotonic=lambda: next(seconds))),
+        patch("earmark.ledger.session.Session.sleep", _no_sleep),
     ):
         yield
