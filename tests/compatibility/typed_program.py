@@ -7,7 +7,7 @@ import earmark
 from earmark.testing import ManualClock, SimulatedReceiver
 
 
-@earmark.action(cost="{amount} USD", key="{order_id}", no_effect=KeyError)
+@earmark.action(cost="{amount} USD", key="{order_id}", no_effect=[KeyError])
 def refund(order_id: str, amount: Decimal) -> dict[str, str]:
     return {order_id: str(amount)}
 

@@ -138,7 +138,7 @@ def test_an_id_is_no_permission(ledger, run_job):
         assert ledger.acting_as("dana").why(id).steps
     with refused("not_found"):
         ledger.why("nothing")
-    with refused("not_found", "about 42"):
+    with refused("not_found", "id 42"):
         ledger.why(42)
     for id in (" ", 10**5000):
         with refused("invalid_input"):

@@ -4,7 +4,7 @@ import asyncio
 import traceback
 
 import pytest
-from support.spending import refused
+from support.spending import refused, reserved, spent
 
 import earmark
 
@@ -47,6 +47,17 @@ def test_a_bad_call_names_the_action(bot):
     with refused("invalid_input", "^task: limit"):
         bot.task("travel/1", limit=5.0)
     assert bot.operations().items == ()
+
+
+def test_waiting_is_advised_only_if_it_would_help(earmark_ledger, bot, earmark_receiver):
+    earmark_ledger.set_budget("travel", limits="100 USD/day", approve_above=None)
+    spent(bot, earmark_receiver, "spent", "30 USD", "travel")
+    reserved(bot, "held", "60 USD", "travel")
+    for amount, advised in (("40 USD", True), ("41 USD", False)):
+        with refused("over_budget") as refusal:
+            reserved(bot, "more", amount, "travel")
+        assert ("wait until" in str(refusal.value)) is advised
+    assert bot.cancel("held", reason="left over").reason == "it was cancelled by bot: left over"
 
 
 def test_a_refusal_does_not_look_like_a_crash(bot):

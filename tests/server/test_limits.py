@@ -4,10 +4,13 @@ import asyncio
 import json
 from contextlib import closing
 from http.client import HTTPConnection
+from types import SimpleNamespace
 
 import httpx2
 import pytest
+from support.console import Person
 from support.jobs import until
+from support.server import running
 from support.spending import refused
 
 import earmark
@@ -105,3 +108,13 @@ def test_large_bodies_share_64_mib_and_leave_room_for_small_ones(ledger):
             return [a.status_code for a in (small, *large, await http.post(url, content=body()))]
 
     assert asyncio.run(main()) == [200] + [200] * 3 + [503] * 9 + [200]
+
+
+def test_the_consoles_pages_count_against_their_tokens_rate(earmark_ledger, monkeypatch):
+    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=lambda: 0))
+    with running(create_app(earmark_ledger, rate=4)) as url:
+        person = Person(url)
+        with closing(person.http):
+            person.sign_in(earmark_ledger.create_token("admin"))
+            statuses = [person.http.get(f"{url}/budgets").status_code for _ in range(4)]
+    assert (statuses[0], statuses[-1]) == (200, 429)

@@ -80,7 +80,7 @@ def why(tx: Tx, id: AnyId) -> Story:
         if trail.withheld:
             raise Denied(f"{tx.actor} has no role that may read that. Ask an admin for one.")
         raise NotFound(
-            f"The ledger has recorded nothing about {id}. `earmark operations`, `jobs`, `events` "
+            f"The ledger has no record with the id {id}. `earmark operations`, `jobs`, `events` "
             "and `budgets` list what it has."
         )
     steps = _steps(trail)

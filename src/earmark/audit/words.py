@@ -179,6 +179,7 @@ def of_operation(operation: Operation, quote: Quote | None) -> str:
     text += f", of which {o.credited} came back" if o.credited.micros else ""
     text = _closed(f"{text}: {o.reason}" if o.reason else text)
     if o.state is UNKNOWN or o.contradicted:
+        text += f" Its idempotency key is {o.idempotency_key}."
         text += f" An approver can settle it with `earmark resolve {o.id}`."
     if quote is not None and quote.args:
         text += f" Arguments: {_data(quote.args)}."

@@ -97,6 +97,8 @@ def _run(arguments: list[str]) -> None:
     else:
         nearest = get_close_matches(name[:100].lower(), _MODULES, n=1)
         hint = f"Did you mean '{nearest[0]}'?" if nearest else "`earmark --help` lists them."
+        if name == "reconcile":
+            hint = "Workers reconcile: run `earmark worker MODULE --drain`."
         raise InvalidInput(f"{shown(name)} is not a command. {hint}")
 
 

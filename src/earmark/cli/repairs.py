@@ -59,7 +59,7 @@ def resource(
 
 def cancel(
     id: Annotated[str, typer.Argument(metavar="ID", help="A job's id, or an operation's.")],
-    reason: Annotated[str, typer.Option(help="Why, to be kept with a job.")] = NO_REASON,
+    reason: Annotated[str | None, typer.Option(help="Why, for the record.")] = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
@@ -68,10 +68,10 @@ def cancel(
     found: Operation | Job
     with opened(db, actor) as ledger:
         try:
-            found = ledger.cancel(id)
+            found = ledger.cancel(id, reason=reason)
         except NotFound:
             try:
-                found = ledger.cancel_job(id, reason=reason)
+                found = ledger.cancel_job(id, reason=reason or NO_REASON)
             except NotFound:
                 raise NotFound(
                     f"There is no job or operation {id}. `earmark jobs` and `earmark operations` "

@@ -6,7 +6,7 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Protocol
 
 from earmark.ledger.session import Session, scope
 from earmark.spending import operations, settlement
@@ -19,8 +19,14 @@ from earmark.values.errors import Denied, InvalidInput
 log = logging.getLogger("earmark")
 
 running_call: ContextVar[Call | None] = ContextVar("earmark.call", default=None)
-ReceiverLike = Receiver | Callable[..., Any]
-"""A receiver, or an action, which is its own."""
+
+
+class _Finder(Protocol):
+    def lookup(self, call: Call, /) -> Any: ...
+
+
+ReceiverLike = Receiver | _Finder | Callable[..., Any]
+"""What can be reconciled with: a receiver, a lookup alone, or an action, which is its own."""
 
 
 def current_call() -> Call:

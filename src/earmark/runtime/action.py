@@ -7,7 +7,7 @@ import inspect
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
@@ -33,7 +33,7 @@ Q = ParamSpec("Q")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 Asker = TypeVar("Asker", bound=Callable[[Call], Any])
-Exceptions = type[Exception] | tuple[type[Exception], ...]
+Exceptions = type[Exception] | Sequence[type[Exception]]
 
 
 class Action(Protocol[P, R_co]):
@@ -224,7 +224,7 @@ def action(
     by name. Calls with one `key` are one payment. `no_effect` lists the exceptions that prove that
     nothing happened; any other leaves the money held. `actual` maps a result to its true cost.
     """
-    errors = tuple(no_effect) if isinstance(no_effect, tuple | list) else (no_effect,)
+    errors = tuple(no_effect) if isinstance(no_effect, Sequence) else (no_effect,)
     if not all(
         isinstance(e, type) and issubclass(e, Exception) and e is not Exception for e in errors
     ):

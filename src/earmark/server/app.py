@@ -78,7 +78,7 @@ def create_app(
     app.add_route("/openapi.json", describe)
     app.add_route(hooks.PATH, hooks.Hooks(store, callers).receive, ["POST"])
     if authenticate is None:
-        app.include_router(console.router(store, callers.actor_of_token))
+        app.include_router(console.router(store, callers.actor_of_cookie))
     else:
         app.include_router(console.router(store, None, callers.actor))
     return app

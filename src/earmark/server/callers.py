@@ -41,6 +41,12 @@ class Callers:
     async def actor_of_token(self, token: str) -> str | None:
         return await self._session.run(token_holder, hash_of(token))
 
+    async def actor_of_cookie(self, token: str) -> str | None:
+        """The console's pages count against their token's rate, as commands do."""
+        if (actor := await self.actor_of_token(token)) is not None:
+            self._rates.take(hash_of(token))
+        return actor
+
     async def actor(self, request: Request) -> str | None:
         """Who this is, as of now."""
         caller = await self._find(request, remembered=False)

@@ -176,7 +176,9 @@ def over_budget(
         words += f" The largest holds: {listed}. Settle those, ask for less,"
     else:
         words += " Ask for less,"
-    if figures and figures.resets_at:
+    needed = (rules.share(operation, limit.amount.unit) or (0,))[0]
+    # Holds count in the next window too.
+    if figures and figures.resets_at and figures.held.micros + needed <= limit.amount.micros:
         words += f" wait until {stamp(figures.resets_at)},"
     return OverBudget(
         f"{words} or have an admin raise the limit.",

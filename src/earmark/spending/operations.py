@@ -23,7 +23,7 @@ from earmark.store.tx import Plan, Tx, Wanted
 from earmark.values.clock import Duration, duration
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Corrupt, Denied, EarmarkError, InvalidInput, Unavailable
-from earmark.values.names import ADMIN, Id, Token
+from earmark.values.names import ADMIN, Id, Text, Token
 
 DEADLINE_AFTER = 60
 _ACTIONS_OWN = re.compile(r"op_[0-9a-f]{24}(-.*)?")
@@ -31,7 +31,9 @@ _ACTIONS_OWN = re.compile(r"op_[0-9a-f]{24}(-.*)?")
 
 def check_owner(tx: Tx, proposer: str) -> None:
     if tx.actor not in (proposer, ADMIN):
-        raise Denied(f"That belongs to another actor, and {tx.actor} may only use its own.")
+        raise Denied(
+            f"That belongs to another actor, and {tx.actor} may only use its own. Ask an admin."
+        )
 
 
 def check_own_spending(tx: Tx, budgets: rules.Budgets, proposer: str) -> None:
@@ -157,12 +159,13 @@ def claim_dispatch(
 
 
 @command()
-def cancel(tx: Tx, id: Id) -> Operation:
+def cancel(tx: Tx, id: Id, *, reason: Text | None = None) -> Operation:
     """Release a reservation that has not been dispatched."""
     operation, budgets = lock_operation(tx, id)
     check_own_spending(tx, budgets, operation.actor)
     if operation.state is RESERVED:
-        return holds.release(tx, budgets, operation, f"it was cancelled by {tx.actor}")
+        why = f"it was cancelled by {tx.actor}" + (f": {reason}" if reason else "")
+        return holds.release(tx, budgets, operation, why)
     if operation.state is UNKNOWN:
         raise transitions.outcome_unknown(operation)
     if operation.state is not RELEASED:
