@@ -224,7 +224,7 @@ for name in sys.argv[1:]:
 """
     said = subprocess.check_output([sys.executable, "-c", program, *NAMES, "temporal"], text=True)
     extras = ["pydantic-ai", "openai-agents", "langchain", "agent-framework", "temporal"]
-    assert said.split() == [f"'.[{extra}]'" for extra in extras]
+    assert said.split() == [f"'/path/to/earmark[{extra}]'" for extra in extras]
 
 
 def test_langchains_run_job_refuses_a_graph_with_its_own_checkpointer(receiver, tmp_path):

@@ -146,7 +146,7 @@ def test_any_template_is_refused_or_gives_text_and_a_key(source, value):
         assert len(read(template.key, arguments) or "0" * 64) == 64
 
 
-fields = st.text("ab-,\0", max_size=2) | st.integers(0, 11) | st.just("1")
+fields = st.text("ab-,\0", min_size=1, max_size=2) | st.integers(0, 11) | st.just("1")
 
 
 @given(st.lists(st.tuples(fields, fields), unique=True, min_size=10, max_size=20))
@@ -170,6 +170,7 @@ def test_a_cost_is_written_in_full(number):
         (lambda a, /: a, "by name"),
         (lambda a: (), "gave None"),
         ("{a}", "cannot write a dict as text"),
+        ("{trip_id}", "'trip_id' is not one of its arguments"),
         ("{a[b]}", "None or missing"),
         ("{a:>{a}}", "format spec"),
     ],
@@ -177,6 +178,14 @@ def test_a_cost_is_written_in_full(number):
 def test_a_template_that_cannot_name_one_value_says_why(source, cause):
     with pytest.raises(InvalidInput, match=cause):
         Template(source, "The resource", ["a"]).value({"a": {}})
+
+
+@pytest.mark.parametrize("source", ["order-{a}-{b}", lambda a, b: (a, b)])
+def test_a_key_with_only_blank_fields_is_refused(source):
+    key = Template(source, "The key", "ab").key
+    assert key({"a": "", "b": 0}) != key({"a": "", "b": "x"})
+    with pytest.raises(InvalidInput, match="blank"):
+        key({"a": "", "b": " \t"})
 
 
 def tool(text: str = "", count: int = 0, price: Decimal = Decimal(0), tags: set[int] = (), any=0):

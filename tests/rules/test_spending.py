@@ -42,7 +42,9 @@ def test_only_a_spender_spends_and_only_in_its_own_task():
     rules.check_spender(path, "bob")
     with says("The task acme/support/t belongs to another actor. Open one of your own.", Denied):
         rules.check_spender(path, "alice")
-    with says("dana may not spend there. An admin can add it to the budget's spenders.", Denied):
+    with says(
+        "dana may not spend from acme/support/t. An admin can add it to the spenders.", Denied
+    ):
         rules.check_spender(path, "dana")
     with says(
         "An admin may not propose or open a task. Use ledger.acting_as(NAME), with a NAME from "

@@ -70,8 +70,7 @@ def test_text_without_a_number_and_a_unit(text):
         (from_micros(10**18 + 1, "USD"), f"'1000000000000.000001' {TOO_LARGE}"),
         (
             12.5,
-            "12.5 is not an amount: it is a bare float, with no unit. Write text such as "
-            "'12.50 USD', or earmark.Amount('12.50', 'USD').",
+            "12.5 is not an amount: it is a bare float, with no unit. Write it as '12.50 USD'.",
         ),
     ],
 )

@@ -52,7 +52,7 @@ def test_a_duration_is_above_zero_and_up_to_ten_years(seconds):
 
 @pytest.mark.parametrize("span", ["60", True, None])
 def test_what_is_not_a_duration(span):
-    with says(f"{span!r} is not a duration. Give seconds or a timedelta."):
+    with says(f"{span!r} is not a duration. Give a number of seconds."):
         clock.duration(span)
 
 

@@ -12,7 +12,7 @@ from pydantic import AnyUrl, BaseModel, RootModel
 from support.pure import says, usd
 
 from earmark import Limit
-from earmark.values.data import dumps, loads, number_text, plain
+from earmark.values.data import dumps, literal, loads, number_text, plain
 from earmark.values.digest import digest, fingerprint
 
 PARIS = timezone(timedelta(hours=1))
@@ -175,6 +175,11 @@ def test_json_keeps_each_numbers_type():
     text = '{"a":[1,1.5,1.50E0,null,true],"b":"é"}'
     data = {"a": [1, 1.5, Decimal("1.50"), None, True], "b": "é"}
     assert (dumps(data), repr(loads(text)), dumps((1, 2))) == (text, repr(data), "[1,2]")
+
+
+def test_data_is_shown_as_json_with_plain_numbers():
+    data = {"a": [Decimal("1.50"), 1e-7, True, None], "b": {"é": "30\\n\n"}}
+    assert literal(data) == r'{"a": [1.5, 0.0000001, true, null], "b": {"é": "30\\n\n"}}'
 
 
 def test_a_fraction_is_a_float_only_if_that_loses_nothing():

@@ -1,4 +1,5 @@
 import pickle
+import traceback
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Annotated, Literal
@@ -76,8 +77,14 @@ def test_text_for_a_terminal_has_no_control_character():
 
 
 def test_a_missing_extra_says_how_to_install_it():
-    with says("Kafka needs the extra 'k'. In your clone of Earmark, run: pip install '.[k]'"):
-        raise missing_extra("Kafka", "k")
+    how = "Install Earmark again with it: pip install '/path/to/earmark[k]'"
+    for kind in earmark.InvalidInput, ModuleNotFoundError:
+        with says(f"Kafka needs the extra 'k'. {how}", kind):
+            raise missing_extra("Kafka", "k")
+
+
+def test_a_traceback_names_the_public_class():
+    assert traceback.format_exception_only(earmark.Denied("No.")) == ["earmark.Denied: No.\n"]
 
 
 @pytest.mark.parametrize(

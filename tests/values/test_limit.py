@@ -69,6 +69,11 @@ def test_a_bad_limit_says_why():
     how = "is not a window. Use minute, hour, day, week or month, as in '100 USD/day'."
     with says(f"'day/day' {how}"):
         Limit.parse("1 USD/day/day")
+    how = "Write it as '100 USD/day', or as '100 USD' for a lifetime."
+    with says(f"'5 USD per day' is not an amount: it needs a number and a unit. {how}"):
+        Limit.parse("5 USD per day")
+    with says(f"'$100' is not an amount: a currency symbol is ambiguous. {how}"):
+        Limit.parse("$100/day")
     with says("1.5 calls is not a whole number of calls."):
         Limit.parse("1.5 calls")
 

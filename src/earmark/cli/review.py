@@ -5,14 +5,13 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from earmark.cli.common import cell
 from earmark.cli.lists import at_version
 from earmark.ledger.front import Ledger
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import Quote
-from earmark.values.data import dumps, number_text
+from earmark.values.data import dumps, literal, number_text
 from earmark.values.errors import Denied, NotFound
 
 Fact = tuple[str, str]
@@ -27,7 +26,7 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
         yield "Arguments", "pruned"
     for number, (name, value) in enumerate((quote.args or {}).items()):
         label = name if name.isascii() and name.isidentifier() else dumps(name)
-        yield "" if number else "Arguments", f"{label} = {_literal(value)}"
+        yield "" if number else "Arguments", f"{label} = {literal(value)}"
     yield from _cause(ledger, quote)
     if resource := at_version(quote.resource, quote.version):
         yield "Resource", resource
@@ -50,15 +49,6 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
     yield "Digest", quote.digest
 
 
-def _literal(value: Any) -> str:
-    """JSON, so that text is in quotes and a backslash of its own is told from an escape."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{dumps(k)}: {_literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_literal, value)) + "]"
-    return dumps(value) if isinstance(value, str | bool | None) else number_text(value)
-
-
 def _cause(ledger: Ledger, quote: Quote) -> Iterator[Fact]:
     yield "Task", quote.budget
     if quote.job_id is None:
@@ -67,7 +57,7 @@ def _cause(ledger: Ledger, quote: Quote) -> Iterator[Fact]:
         job = ledger.job(quote.job_id)
         yield "Event", f"{job.event_id} from {job.source}, for the workflow {job.workflow}"
         if job.event.data is not None:
-            yield "", _glimpse(_literal(job.event.data))
+            yield "", _glimpse(literal(job.event.data))
 
 
 def _glimpse(text: str) -> str:
@@ -80,7 +70,7 @@ def summary_facts(item: InboxItem) -> Iterator[Fact]:
     quote, operation, id = item.quote, item.operation, shlex.quote(item.id)
     yield "What", f"{quote.action} for {quote.amount}, by {quote.proposer}"
     if quote.args:
-        yield "Arguments", _glimpse(_literal(quote.args))
+        yield "Arguments", _glimpse(literal(quote.args))
     yield "Budget", quote.budget
     yield "Since", cell(item.since)
     if operation is None:

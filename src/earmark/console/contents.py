@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from earmark.console.display import literal
+from earmark.values.data import literal
 
 MAX_ROWS = 200
 MAX_CELL = 2000

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from datetime import datetime
 from typing import Any
@@ -13,7 +12,7 @@ from markupsafe import Markup
 from earmark.spending.records import Operation
 from earmark.values.amount import Amount
 from earmark.values.clock import stamp
-from earmark.values.data import number_text
+from earmark.values.data import literal
 from earmark.values.errors import escaped
 from earmark.values.limit import Limit
 
@@ -61,17 +60,6 @@ def age(moment: datetime, now: datetime) -> str:
     if unit == "d" and seconds < 2 * size:
         unit, size = _SPANS[1]
     return f"{seconds // size} {unit}"
-
-
-def literal(value: Any) -> str:
-    """Data as JSON, whose quotes tell 7 from "7", and an escaped character from its spelling."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(literal, value)) + "]"
-    if isinstance(value, str | bool | None):
-        return json.dumps(value, ensure_ascii=False)
-    return number_text(value)
 
 
 def around(text: str, word: str) -> tuple[str, str, str]:

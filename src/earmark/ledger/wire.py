@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from earmark.spending import records
 from earmark.store.command import Command
+from earmark.values import errors
 from earmark.values.amount import Figure
 from earmark.values.data import MAX_DEPTH, dumps, loads, plain
 from earmark.values.errors import BY_CODE, Code, EarmarkError, InvalidInput
@@ -76,7 +77,7 @@ def read_answer(command: Command[..., Any], body: bytes) -> Any:
 def fact_types(code: Code) -> dict[str, TypeAdapter[Any]]:
     """The facts that an error declares."""
     names = vars(records) | {"Amount": Figure}
-    hints = get_type_hints(BY_CODE[code], localns=names, include_extras=True)
+    hints = get_type_hints(BY_CODE[code], vars(errors), names, include_extras=True)
     return {name: TypeAdapter(hint) for name, hint in hints.items() if name != "code"}
 
 

@@ -43,9 +43,8 @@ class Template:
             used = [re.split(r"[.\[]", field)[0] for _, field in self._parts if field is not None]
         for name in used if known is not None else ():
             if name not in (known or ()):
-                raise InvalidInput(
-                    f"{what} must name its arguments: {unknown_key(name, known or ())}"
-                )
+                mistake = unknown_key(name, known or (), "one of its arguments")
+                raise InvalidInput(f"{what} must name its arguments: {mistake}")
 
     @property
     def is_constant(self) -> bool:
@@ -119,4 +118,9 @@ class Template:
         else:
             value = self._called(self._function, arguments)
             fields = list(value) if isinstance(value, tuple) else [value]
-        return digest("key", plain(fields, MAX_ARGUMENTS, self._what))
+        data = plain(fields, MAX_ARGUMENTS, self._what)
+        if all(type(field) is str and not field.strip() for field in data):
+            raise InvalidInput(
+                f"{self._what} is blank, so every such call would be the same payment. Give it."
+            )
+        return digest("key", data)

@@ -45,19 +45,7 @@ class Amount:
         if isinstance(amount, Amount):
             # A balance can be negative or huge, and must not come back in as a price.
             return amount if 0 <= amount.micros <= MAX_MICROS else cls(amount.value, amount.unit)
-        if not isinstance(amount, str):
-            raise InvalidInput(
-                f"{shown(amount)} is not an amount: it is a bare {type(amount).__name__}, with no "
-                "unit. Write text such as '12.50 USD', or earmark.Amount('12.50', 'USD')."
-            )
-        text = amount.strip()
-        if found := _NUMBER_FIRST.fullmatch(text):
-            return cls(found[1], found[2])
-        if found := _UNIT_FIRST.fullmatch(text):
-            return cls(found[2], found[1])
-        symbol = any(sign in text for sign in "$€£¥")
-        cause = "a currency symbol is ambiguous" if symbol else "it needs a number and a unit"
-        raise InvalidInput(f"{shown(amount)} is not an amount: {cause}. Write it as '12.50 USD'.")
+        return read_amount(amount, "'12.50 USD'")
 
     @property
     def value(self) -> Decimal:
@@ -82,6 +70,21 @@ class Amount:
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
         return text_schema(cls.parse)
+
+
+def read_amount(amount: object, example: str) -> Amount:
+    """A number and a unit. A refusal advises `example`."""
+    if not isinstance(amount, str):
+        cause = f"it is a bare {type(amount).__name__}, with no unit"
+    elif found := _NUMBER_FIRST.fullmatch(text := amount.strip()):
+        return Amount(found[1], found[2])
+    elif found := _UNIT_FIRST.fullmatch(text):
+        return Amount(found[2], found[1])
+    elif any(sign in text for sign in "$€£¥"):
+        cause = "a currency symbol is ambiguous"
+    else:
+        cause = "it needs a number and a unit"
+    raise InvalidInput(f"{shown(amount)} is not an amount: {cause}. Write it as {example}.")
 
 
 def text_schema(parse: Any) -> core_schema.CoreSchema:

@@ -39,7 +39,7 @@ def duration(span: float | timedelta) -> timedelta:
     """Seconds or a timedelta, above zero and at most ten years."""
     seconds = span.total_seconds() if isinstance(span, timedelta) else span
     if isinstance(seconds, bool) or not isinstance(seconds, int | float):
-        raise InvalidInput(f"{shown(span)} is not a duration. Give seconds or a timedelta.")
+        raise InvalidInput(f"{shown(span)} is not a duration. Give a number of seconds.")
     if not 1e-6 <= seconds <= MAX_DURATION.total_seconds():
         raise InvalidInput(f"A duration of {shown(seconds)} s must be above 0, up to ten years.")
     return timedelta(seconds=seconds)

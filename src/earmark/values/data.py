@@ -191,6 +191,15 @@ def dumps(data: Any) -> str:
     return "null" if data is None else json.dumps(data)
 
 
+def literal(value: Any) -> str:
+    """Data for a person to read. Text is in quotes, and its backslash is told from an escape."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{dumps(k)}: {literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(literal, value)) + "]"
+    return dumps(value) if isinstance(value, str | bool | None) else number_text(value)
+
+
 def loads(text: str | bytes) -> Any:
     """Read JSON exactly. A repeated key or NaN is refused. Sizes are for `plain` to check."""
     try:

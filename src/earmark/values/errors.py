@@ -154,6 +154,9 @@ class Corrupt(EarmarkError):
 
 BY_CODE: dict[Code, type[EarmarkError]] = {e.code: e for e in EarmarkError.__subclasses__()}
 
+for _public in (EarmarkError, *BY_CODE.values()):
+    _public.__module__ = "earmark"  # A traceback names the class as it is imported.
+
 
 class _Glimpse(reprlib.Repr):
     """Writes out little of a value, however long, deep or self-repeating it is."""
@@ -179,9 +182,13 @@ def escaped(text: str) -> str:
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
+class _MissingExtra(InvalidInput, ModuleNotFoundError):
+    """So that `except ImportError` works around an optional import."""
+
+
 def missing_extra(feature: str, extra: str) -> InvalidInput:
     """The error for an optional feature whose packages are not installed."""
-    return InvalidInput(
-        f"{feature} needs the extra '{extra}'. In your clone of Earmark, run: "
-        f"pip install '.[{extra}]'"
+    return _MissingExtra(
+        f"{feature} needs the extra '{extra}'. Install Earmark again with it: "
+        f"pip install '/path/to/earmark[{extra}]'"
     )

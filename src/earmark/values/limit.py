@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator
 from pydantic_core import core_schema
 
-from earmark.values.amount import CALLS, ONE, Amount, text_schema
+from earmark.values.amount import CALLS, ONE, Amount, read_amount, text_schema
 from earmark.values.errors import InvalidInput, shown
 
 
@@ -37,9 +37,9 @@ class Limit:
     @classmethod
     def parse(cls, limit: Limit | Amount | str) -> Limit:
         """Read text such as "100 USD/day" or "20 calls/minute"."""
-        if isinstance(limit, Limit):
+        if isinstance(limit, Limit | Amount):
             limit = str(limit)
-        quantity: Amount | str = limit
+        quantity = limit
         window = Window.LIFETIME
         if isinstance(limit, str) and "/" in limit:
             quantity, _, name = limit.partition("/")
@@ -50,7 +50,7 @@ class Limit:
                     f"{shown(name)} is not a window. Use minute, hour, day, week or month, "
                     "as in '100 USD/day'."
                 ) from None
-        amount = Amount.parse(quantity)
+        amount = read_amount(quantity, "'100 USD/day', or as '100 USD' for a lifetime")
         if amount.unit == CALLS and amount.micros % ONE:
             raise InvalidInput(f"{amount} is not a whole number of calls.")
         return cls(amount, window)

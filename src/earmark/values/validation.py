@@ -63,12 +63,12 @@ class Named:
         )
 
 
-def unknown_key(key: object, known: Iterable[str]) -> str:
+def unknown_key(key: object, known: Iterable[str], what: str = "a known key") -> str:
     """What to say of a misspelt key."""
     names = list(known)
     nearest = get_close_matches(str(key)[:100].lower(), names, n=1, cutoff=0.5)
     hint = f"Did you mean '{nearest[0]}'?" if nearest else f"Use one of: {', '.join(names)}."
-    return f"{shown(key)} is not a known key. {hint if names else 'Remove it.'}"
+    return f"{shown(key)} is not {what}. {hint if names else 'Remove it.'}"
 
 
 def invalid(error: ValidationError, where: str, known: Iterable[str] = ()) -> InvalidInput:
