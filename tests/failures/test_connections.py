@@ -155,7 +155,7 @@ def test_a_late_answer_is_never_taken_for_the_next(ledger, monkeypatch):
     with ledger._session.backend.connection() as connection:
         with monkeypatch.context() as patch, pytest.raises(Exception, match="no answer"):
             patch.setattr("earmark.store.postgres._SILENCE", 0.01)
-            connection.exchange([("SELECT 'first' FROM pg_sleep(0.5)", ())])
+            connection.exchange([("SELECT 'first' FROM pg_sleep(30)", ())])
         with pytest.raises(Exception, match="earlier request"):
             connection.exchange([("SELECT 'second'", ())])
     assert ledger.budget("shop").path == "shop"

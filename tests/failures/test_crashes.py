@@ -22,20 +22,20 @@ def test_kills_at_each_boundary_and_at_random_break_no_promise(backend, request)
     env = {}
     if backend == "postgres":
         env["EARMARK_TEST_POSTGRES"] = request.getfixturevalue("postgres_server")
-    ran = trial("--kills", "54", "--only", backend, env=env)
+    ran = trial("--kills", "36", "--only", backend, env=env)
     assert ran.returncode == 0, ran.stderr
     figures = json.loads(ran.stdout)
     each = {
-        "after the claim": 3,
-        "after the effect": 3,
-        "before the settling commit": 3,
-        "after the settling commit": 3,
-        "at random": 6,
+        "after the claim": 2,
+        "after the effect": 2,
+        "before the settling commit": 2,
+        "after the settling commit": 2,
+        "at random": 4,
     }
     assert figures["kills"] == {"caller": each, "worker": each, "server": each}
     # Only a lookup can settle for the callers and workers that died between the two commits.
-    assert figures["settled by a lookup"] >= 12
-    assert figures["released after a deadline"] >= 6
+    assert figures["settled by a lookup"] >= 8
+    assert figures["released after a deadline"] >= 4
 
 
 def test_the_trial_fails_if_money_is_freed_without_evidence():

@@ -33,7 +33,7 @@ def impatient(till, database, monkeypatch):
             yield ledger, holder
 
 
-def test_callers_give_up_and_readers_go_on(till, impatient, database):
+def test_callers_give_up_and_readers_go_on(till, impatient, database, monkeypatch):
     ledger, holder = impatient
 
     async def many():
@@ -47,18 +47,20 @@ def test_callers_give_up_and_readers_go_on(till, impatient, database):
         assert ledger.balances("shop")[0].committed.value == 5
         till.pay(ledger, "first")
     assert till.paid() == ["first"]
+    monkeypatch.undo()
     till.pay_when_back(ledger, "0")
-    till.check(ledger, database)
+    till.check(holder, database)
 
 
-def test_a_lock_after_the_payment_hides_no_success(till, impatient, database):
+def test_a_lock_after_the_payment_hides_no_success(till, impatient, database, monkeypatch):
     ledger, holder = impatient
     lock = held(holder)
     till.meanwhile = lock.__enter__
     id = till.pay(ledger, "a")
     lock.__exit__(None, None, None)
     assert ledger.operation(id).state == "unknown"
-    till.check(ledger, database)
+    monkeypatch.undo()
+    till.check(holder, database)
     assert (till.pay(ledger, "a"), till.paid()) == (id, ["first", "a"])
 
 
