@@ -283,3 +283,9 @@ def test_a_failed_job_is_not_retried_without_its_payload(ledger, alice, clock):
     assert "private" not in str(ledger.why(job_id))
     with refused("conflict", "pruned"):
         ledger.retry_job(job_id)
+
+
+def test_a_webhooks_delivery_id_finds_the_events_that_its_routes_made(ledger):
+    for id in ("d2/tip", "d20/tip"):
+        ledger.deliver("github", earmark.Event(id=id, workflow="tip"))
+    assert [step.subject for step in ledger.why("d2").steps] == ["github/d2/tip"]

@@ -233,3 +233,31 @@ def test_langchains_run_job_refuses_a_graph_with_its_own_checkpointer(receiver, 
     made = driver("langchain", Script(), refund_action(receiver, "plain"), tmp_path)
     with pytest.raises(earmark.InvalidInput, match="no checkpointer"):
         run(made.run_job(None, made.agent.copy({"checkpointer": InMemorySaver()}), PROMPT))
+
+
+@pytest.mark.usefixtures("in_task")
+def test_decorators_in_the_wrong_order_pay_nothing():
+    from pydantic_ai import Agent, RunContext
+    from pydantic_ai.models.test import TestModel
+
+    from earmark.integrations.pydantic_ai import Earmark
+
+    wrong, right = (Agent(TestModel(), capabilities=[Earmark()]) for _ in range(2))
+    guard, ran = earmark.action(cost="1 USD", ignore="ctx"), []
+
+    @guard
+    @wrong.tool
+    def bypassed(ctx: RunContext) -> None:
+        ran.append("bypassed")
+
+    @right.tool
+    @guard
+    def guarded(ctx: RunContext) -> None:
+        ran.append(earmark.current_call().action)
+
+    with pytest.raises(earmark.InvalidInput, match=r"below @agent\.tool"):
+        run(wrong.run("go"))
+    run(right.run("go"))
+    assert ran == ["guarded"]
+    with pytest.raises(earmark.InvalidInput, match=r"Add ignore=\['ctx'\]"):
+        earmark.action(cost="1 USD")(guarded.__wrapped__)

@@ -105,10 +105,11 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
     job_ids = [id]
     for where, values in [
         ("id = ?", (id,)),
+        ("id > ? AND id < ?", (f"{id}/", f"{id}0")),  # What routes made of a delivery.
         *(("id = ? AND source = ?", key) for key in event_keys(id)),
     ]:
         select = EVENTS.select.replace('"data"', "NULL")
-        sql = f"{select} WHERE {where} AND variant = '' ORDER BY source LIMIT {_MAX_EVENTS}"
+        sql = f"{select} WHERE {where} AND variant = '' ORDER BY id, source LIMIT {_MAX_EVENTS}"
         for event in map(EVENTS.decode, tx.rows(sql, *values)):
             trail.read("event", subject_of(event.source, event.id))
             if trail.may_read(event.budget):

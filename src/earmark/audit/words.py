@@ -116,7 +116,7 @@ def sentence(entry: Entry, facts: dict[str, Any]) -> str:
     if facts.get("readmitted"):
         text += f", when {entry.actor} had it decided again"
     text = _closed(f"{text}: {reason}" if reason else text)
-    return f"{text} Note: {_closed(str(note))}" if note else text
+    return f"{text} Note: {_closed(str(note))}" if note and note != reason else text
 
 
 def _refusal(entry: Entry, facts: dict[str, Any]) -> str:

@@ -12,7 +12,6 @@ from earmark.admission.records import Job
 from earmark.integrations._words import for_model
 from earmark.ledger.session import Scope, complete, scope
 from earmark.ledger.task import Task, enter
-from earmark.values.clock import stamp
 from earmark.values.digest import fingerprint
 from earmark.values.errors import (
     ApprovalRequired,
@@ -106,7 +105,7 @@ def _request(error: ApprovalRequired) -> dict[str, str]:
         "digest": quote.digest,
         "action": quote.action,
         "amount": str(quote.amount),
-        "expires_at": stamp(quote.expires_at),
+        "expires_at": quote.expires_at.isoformat(),
     }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
-from earmark.values.errors import EarmarkError, missing_extra
+from earmark.values.errors import EarmarkError, InvalidInput, missing_extra
 
 try:
     from pydantic_ai import AgentRunResult, DeferredToolRequests, DeferredToolResults, RunContext
@@ -58,6 +59,8 @@ class Earmark(AbstractCapability[Any]):
         args: dict[str, Any],
         handler: Callable[[dict[str, Any]], Awaitable[Any]],
     ) -> Any:
+        _check_guarded(ctx, call.tool_name)
+
         async def run() -> Any:
             outer = _refusals.set(refusals := list[EarmarkError]())
             try:
@@ -77,6 +80,20 @@ class Earmark(AbstractCapability[Any]):
         if isinstance(result, _adapter.Tell):
             raise ToolFailed(result.words)
         return result
+
+
+def _check_guarded(ctx: RunContext[Any], name: str) -> None:
+    """`@agent.tool` registers what is below it, so an action declared above it would be bypassed."""
+    tool: Any = (ctx.tool_manager.tools or {}).get(name) if ctx.tool_manager else None
+    while hasattr(tool, "source_tool"):
+        tool = tool.source_tool
+    with suppress(AttributeError):
+        function = tool.call_func.__self__.function
+        if function._earmark_unguarded is function:
+            raise InvalidInput(
+                f"The agent was given {name} without its guard, so it was not run. Put "
+                "@earmark.action directly above the def, below @agent.tool."
+            )
 
 
 async def run_job(

@@ -244,7 +244,12 @@ def action(
     }
 
     def decorate(function: Callable[P, R]) -> Action[P, R]:
-        called = check_id(name or getattr(function, "__name__", ""))
+        if not callable(function) or not (name or hasattr(function, "__name__")):
+            raise InvalidInput(
+                f"An action wraps a function, and this is a {type(function).__name__}. Put "
+                "@earmark.action directly above the def, below any other decorator."
+            )
+        called = check_id(name or function.__name__)
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise InvalidInput(
                 f"{called} is a generator, which runs after it returns. Return a value."
@@ -289,6 +294,9 @@ def action(
             lookup=functools.partial(guarded.declare, "lookup"),
             cancel=functools.partial(guarded.declare, "cancel"),
         )
+        if inspect.isfunction(function):
+            # For an adapter to tell that its framework was given this, and not the action.
+            vars(function)["_earmark_unguarded"] = function
         return cast("Action[P, R]", wrapper)
 
     return decorate

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import is_dataclass
 from decimal import Decimal
@@ -20,6 +21,7 @@ from earmark.values.errors import InvalidInput
 from earmark.values.validation import invalid, unknown_key
 
 _FIXED = (str, int, float, bool, Decimal, type(None))
+_CONTEXT = re.compile(r"\b(RunContext(Wrapper)?|ToolRuntime|FunctionInvocationContext)\b")
 _NUMBERS = (int, float, Decimal, "int", "float", "Decimal")
 
 
@@ -62,6 +64,12 @@ class Signature:
         ignore |= {"self", "cls"} & set(list(parameters)[:1])
         self.content = [parameter for parameter in parameters if parameter not in ignore]
         written = {name: parameters[name].annotation for name in self.content}
+        for parameter, kind in written.items():
+            if _CONTEXT.search(str(kind)):
+                raise InvalidInput(
+                    f"{name}({parameter}=) is a framework's context, which is no part of the "
+                    f"payment. Add ignore=['{parameter}']."
+                )
         self.numbers = {name for name, kind in written.items() if kind in _NUMBERS}
 
     def _adapter(self, name: str) -> TypeAdapter[Any]:
@@ -90,7 +98,10 @@ class Signature:
     @cached_property
     def _adapters(self) -> dict[str, TypeAdapter[Any]]:
         try:
-            return {name: self._adapter(name) for name in self.content}
+            adapters = {name: self._adapter(name) for name in self.content}
+            for adapter in adapters.values():
+                adapter.rebuild()  # One that is incomplete says so only when it is used.
+            return adapters
         except (NameError, PydanticUserError) as error:
             cause = str(error).splitlines()[0].rstrip(".")
             raise InvalidInput(
