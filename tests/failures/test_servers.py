@@ -158,3 +158,15 @@ def test_settings_that_can_lose_a_commit_are_warned_of(
     with configured(cluster, **settings):
         earmark.connect(database).close()
     assert [warning in message for message in caplog.messages] == [True] * bool(warning)
+
+
+def test_a_missing_database_or_right_names_its_fix(cluster, database):
+    with refused("unavailable", "does not exist.*createdb"):
+        earmark.connect(cluster.url.removesuffix("postgres") + "nope")
+    sql(cluster.url, "CREATE ROLE guest LOGIN")
+    as_guest = database.replace("earmark@", "guest@")
+    with refused("unavailable", "needs CREATE on the database"):
+        earmark.connect(as_guest)
+    earmark.connect(database).close()
+    with refused("unavailable", "rights on the ledger's schema"):
+        earmark.connect(as_guest)

@@ -100,6 +100,25 @@ def test_one_bad_command_fails_alone_and_leaves_nothing(batch, database, fault, 
     assert stored(database) == ["n0", "n2"]
 
 
+@pytest.mark.parametrize(("root", "chain"), [("root", "root"), ("new", "")])
+def test_a_refusal_after_a_write_is_journalled_without_it(ledger, database, root, chain):
+    @command()
+    def halfway(tx) -> None:
+        set_budget(tx, root)
+        set_budget(tx, f"{root}/child")
+        tx.about(root, "budget", "child")
+        raise earmark.InvalidInput("No.")
+
+    ledger.set_budget("root")
+    with pytest.raises(earmark.InvalidInput, match="No"):
+        ledger._session.backend.run(ledger._session.request(halfway))
+    refusals = "SELECT chain, subject, facts FROM journal WHERE kind = 'budget.refused'"
+    facts = '{"command":"halfway","code":"invalid_input","reason":"No."}'
+    assert sql(database, refusals) == [(chain, "child", facts)]
+    assert [budget.path for budget in ledger.budgets()] == ["root"]
+    assert ledger.verify().entries == 2
+
+
 def test_a_cancelled_caller_harms_no_other(batch, database):
     async def cancel(gate, tasks):
         await gate.arrival()

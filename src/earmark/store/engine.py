@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from earmark.store.batching import Lanes, Ticket
-from earmark.store.command import Request
+from earmark.store.command import Command, Request
 from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Driver, Mode
-from earmark.store.journal import JOURNAL, Entry
+from earmark.store.journal import JOURNAL, LEDGER_WIDE, Entry
 from earmark.store.pool import Pool
 from earmark.store.refusals import Refusals
 from earmark.store.schema import migrate
@@ -32,8 +32,9 @@ _Answer = tuple[Ticket, Any, BaseException | None]
 class _Spoiled(Exception):
     """A command stopped half-way, so its transaction must not commit."""
 
-    def __init__(self, error: Exception) -> None:
+    def __init__(self, error: Exception, refusal: Request[None] | None = None) -> None:
         self.error = error
+        self.refusal = refusal
 
 
 class _Undone(Disconnected):
@@ -187,6 +188,9 @@ class Store:
             except (_Spoiled, Corrupt) as error:
                 failure = error.error if isinstance(error, _Spoiled) else error
                 if len(batch) == 1:
+                    if isinstance(error, _Spoiled) and error.refusal:
+                        self._write([recorded := Ticket(error.refusal, batch[0].plan)])
+                        failure = recorded.error or failure
                     break
                 for ticket in batch:
                     self._write([ticket])
@@ -232,15 +236,18 @@ class Store:
                 try:
                     answers.append((ticket, _perform(tx, ticket.request), None))
                 except EarmarkError as refusal:
-                    if tx.unkept or isinstance(refusal, Unavailable | Corrupt):
+                    if isinstance(refusal, Unavailable | Corrupt):
                         raise
+                    if tx.unkept:
+                        alone = _only_refusing(tx, ticket.request, refusal)
+                        raise _Spoiled(refusal, alone) from refusal
                     self._refusals.record(tx, ticket.request.command.name, refusal)
                     answers.append((ticket, None, refusal))
             except NeedsLocks as needs:
                 ticket.plan.add(needs.plan)
                 if tx.wrote:
                     raise
-            except (Collision, Disconnected, Unavailable):
+            except (Collision, Disconnected, Unavailable, _Spoiled):
                 raise
             except Exception as error:
                 raise _Spoiled(error) from error
@@ -277,6 +284,20 @@ class Store:
 def _perform(tx: Tx, request: Request[R]) -> R:
     tx.start(request.actor or ADMIN, request.lease, request.id)
     return request.command.function(tx, **request.arguments)
+
+
+def _only_refusing(spoiled: Tx, request: Request[Any], refusal: EarmarkError) -> Request[None]:
+    """The request without its writes, so that its refusal can be journalled."""
+    topic = spoiled.topic
+
+    def refuse(tx: Tx) -> None:
+        if topic is not None:
+            # Its root may have been among the writes that were rolled back.
+            tx.topic = topic if tx.sequence(topic[0]) else (LEDGER_WIDE, *topic[1:])
+        raise refusal
+
+    refuse.__name__ = request.command.name
+    return Request(Command(refuse), {}, spoiled.actor, id=request.id)
 
 
 def _permits(answer: _Answer) -> bool:

@@ -82,10 +82,11 @@ class Postgres:
         try:
             raw = psycopg.connect(self._conninfo, autocommit=True, prepare_threshold=None)
         except psycopg.Error as error:
-            raise Unavailable(
-                f"{self.location} cannot be reached: {str(error).strip().splitlines()[0]}. "
-                "Check the URL, and that the server is running."
-            ) from error
+            cause = str(error).strip().splitlines()[0]
+            fix = "Check the URL, and that the server is running."
+            if re.search(r'database ".*" does not exist', cause):
+                fix = "Check the URL, or create the database with createdb."
+            raise Unavailable(f"{self.location} cannot be reached: {cause}. {fix}") from error
         connection = PostgresConnection(raw, self.schema, self.location)
         try:
             connection.set_up()
@@ -105,6 +106,9 @@ class Postgres:
                 f"The schema {self.schema} at {self.location} is not an Earmark ledger, and was "
                 "left as it is. Add ?schema=NAME to the URL to choose another."
             )
+        if tables:
+            # The search path skips a schema that the role may not use, which would look like damage.
+            connection.exchange([(f'SELECT 1 FROM "{self.schema}".earmark', ())])
         return bool(tables)
 
     def prepare(self, connection: Connection) -> None:
@@ -292,7 +296,12 @@ class PostgresConnection:
             return Unavailable(f"{self._location} is read-only ({words}). Connect to the primary.")
         if state.startswith(("XX", "23", "P0", "42P01", "42703")):
             return Corrupt(f"{self._location} failed a check ({words}). Run `earmark verify`.")
-        if state.startswith(("42", "22")) and state != "42501":
+        if state == "42501":
+            return Unavailable(
+                f"{self._location} refused this role ({words}). It needs CREATE on the database to "
+                "make a ledger, and rights on the ledger's schema and tables to use one."
+            )
+        if state.startswith(("42", "22")):
             return psycopg.ProgrammingError(words)
         return Unavailable(f"{self._location} cannot be used now ({words}). Try again.")
 
