@@ -293,5 +293,5 @@ def test_an_option_that_kafka_lacks_is_named(ledger):
 def test_a_missing_extra_is_named(ledger, monkeypatch):
     monkeypatch.setitem(sys.modules, "earmark.sources.nats", None)
     ledger.set_source("inventory", kind="nats", servers=f"127.0.0.1:{free_port()}", stream="S")
-    with pytest.raises(earmark.InvalidInput, match=r"pip install '\.\[nats\]'"):
+    with pytest.raises(earmark.InvalidInput, match=r"pip install '/path/to/earmark\[nats\]'"):
         reader(ledger).drain()
