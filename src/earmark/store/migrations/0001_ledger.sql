@@ -1,11 +1,13 @@
 -- Times are microseconds since 1970, amounts are millionths of `unit`, and lists are JSON text.
 
+-- `retired` says why it may no longer be used. `copy_id` pairs it with the one copy that took over.
 CREATE TABLE earmark (
     id TEXT NOT NULL,
     format INTEGER NOT NULL,
-    retired TEXT
+    retired TEXT,
+    copy_id TEXT
 ) STRICT;
-INSERT INTO earmark VALUES ('', 0, NULL);
+INSERT INTO earmark VALUES ('', 0, NULL, NULL);
 
 CREATE TABLE journal (
     chain TEXT NOT NULL,
@@ -19,7 +21,7 @@ CREATE TABLE journal (
     hash BLOB NOT NULL,
     PRIMARY KEY (chain, seq)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX journal_by_subject ON journal (subject);
+CREATE INDEX journal_by_subject ON journal (subject, at);
 
 CREATE TABLE heads (
     chain TEXT PRIMARY KEY,
@@ -107,6 +109,7 @@ CREATE TABLE approvals (
     CHECK (state <> 'used' OR operation_id IS NOT NULL)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX approvals_pending ON approvals (expires_at) WHERE state = 'pending';
+CREATE INDEX approvals_unused ON approvals (budget, expires_at) WHERE state <> 'used';
 
 CREATE TABLE requests (
     identity TEXT PRIMARY KEY,
@@ -157,6 +160,7 @@ CREATE INDEX operations_by_budget ON operations (budget, created_at);
 CREATE INDEX operations_open ON operations (budget) WHERE settled_at IS NULL;
 CREATE INDEX operations_due ON operations (action, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX operations_reserved ON operations (due_at) WHERE state = 'reserved';
+CREATE INDEX operations_released ON operations (created_at) WHERE state = 'released';
 CREATE INDEX operations_contradicted ON operations (budget) WHERE contradicted = 1;
 
 CREATE TABLE credits (
@@ -185,7 +189,17 @@ CREATE TABLE workflows (
 CREATE TABLE sources (
     name TEXT PRIMARY KEY,
     publishers TEXT NOT NULL,
-    authoritative INTEGER NOT NULL
+    authoritative INTEGER NOT NULL,
+    kind TEXT,
+    secret_env TEXT NOT NULL,
+    routes TEXT NOT NULL,
+    servers TEXT NOT NULL,
+    topics TEXT NOT NULL,
+    stream TEXT,
+    subject TEXT,
+    consumer_group TEXT,
+    options TEXT NOT NULL,
+    credentials_env TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE positions (
@@ -216,6 +230,8 @@ CREATE TABLE events (
     PRIMARY KEY (id, source, variant)
 ) STRICT;
 CREATE INDEX events_by_time ON events (received_at);
+CREATE INDEX events_by_budget ON events (budget, received_at);
+CREATE INDEX events_by_outcome ON events (outcome, received_at) WHERE outcome <> 'admitted';
 
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,
@@ -247,11 +263,75 @@ CREATE TABLE jobs (
     verdict TEXT,
     forgiven INTEGER NOT NULL,
     waited_since INTEGER,
+    put_off INTEGER NOT NULL,
     CHECK (state <> 'running' OR (lease IS NOT NULL AND due_at IS NOT NULL)),
     CHECK (finished_at IS NULL OR unknown = 0)
 ) STRICT;
 CREATE INDEX jobs_by_time ON jobs (created_at);
 CREATE INDEX jobs_due ON jobs (workflow, workflow_version, due_at, turn) WHERE due_at IS NOT NULL;
-CREATE INDEX jobs_by_version ON jobs (lane, workflow, version) WHERE lane IS NOT NULL;
+CREATE INDEX jobs_by_budget ON jobs (budget, created_at);
+CREATE INDEX jobs_by_outcome ON jobs (state, created_at) WHERE state <> 'succeeded';
+CREATE INDEX jobs_put_off ON jobs (workflow, due_at) WHERE put_off > 0;
+-- One speaks of finished_at and the other of state, so that no planner can use the wrong one.
+CREATE INDEX jobs_by_version ON jobs (lane, workflow, version, finished_at)
+    WHERE lane IS NOT NULL AND (finished_at IS NULL OR started = 1);
 CREATE INDEX jobs_in_lane ON jobs (lane, state, workflow, turn)
-    WHERE lane IS NOT NULL AND finished_at IS NULL;
+    WHERE lane IS NOT NULL
+    AND state NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled');
+
+CREATE TABLE schedules (
+    name TEXT PRIMARY KEY,
+    cron TEXT NOT NULL,
+    workflow TEXT NOT NULL REFERENCES workflows,
+    workflow_version INTEGER NOT NULL,
+    timezone TEXT NOT NULL,
+    catch_up INTEGER NOT NULL,
+    paused INTEGER NOT NULL,
+    next_at INTEGER,
+    missed_at INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX schedules_due ON schedules (next_at) WHERE next_at IS NOT NULL;
+
+CREATE TABLE notifications (
+    name TEXT PRIMARY KEY,
+    "on" TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    url TEXT,
+    url_env TEXT,
+    secret_env TEXT,
+    budget TEXT,
+    percent INTEGER NOT NULL,
+    unknown_after INTEGER NOT NULL,
+    console_url TEXT
+) STRICT, WITHOUT ROWID;
+
+-- A row stays once it is sent, so that the same news is never posted twice.
+CREATE TABLE outbox (
+    notification TEXT NOT NULL,
+    news TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    facts TEXT,
+    tries INTEGER NOT NULL,
+    due_at INTEGER,
+    PRIMARY KEY (notification, news)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX outbox_due ON outbox (notification, due_at) WHERE due_at IS NOT NULL;
+
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    actor TEXT NOT NULL,
+    created_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    revoked_at INTEGER,
+    note TEXT,
+    sha256 BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Answers kept for a few minutes, for callers that never received them. Not part of the record.
+CREATE TABLE replies (
+    key BLOB PRIMARY KEY,
+    content BLOB NOT NULL,
+    at INTEGER NOT NULL,
+    body BLOB NOT NULL
+) STRICT;
+CREATE INDEX replies_by_time ON replies (at);
