@@ -101,11 +101,12 @@ def test_a_table_is_the_whole_truth_and_the_rest_is_left_alone(apply, ledger, re
 @everywhere
 def test_a_mistake_in_the_last_table_undoes_the_first(apply, ledger):
     assert apply(BUDGET).code == 0
-    before = head(ledger)
+    before = ledger.verify().entries
     ran = apply(POLICY.replace("500", "900") + 'budget = "nowhere"')
     assert (ran.code, ran.out) == (2, "")
     assert "[notifications.team] There is no budget 'nowhere'" in ran.err
-    assert (figures(ledger, "support")[-1], ledger.workflows(), head(ledger)) == (500, [], before)
+    assert (figures(ledger, "support")[-1], ledger.workflows()) == (500, [])
+    assert ledger.verify().entries == before + 1  # Only the refusal.
 
 
 @everywhere

@@ -95,7 +95,9 @@ def _against_records(
 ) -> Iterator[str]:
     if digest is None:
         yield f"differs from its quote, {operation.quote_id}"
-    if approval != "used" and not (approval == "revoked" and operation.state is RELEASED):
+    if approval != "used" and not (
+        approval in ("revoked", "rejected") and operation.state is RELEASED
+    ):
         yield f"is not the one use of its approval, {operation.approval_id}"
     if credited != operation.credited.micros:
         total = from_micros(credited, operation.amount.unit)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import logging
 import signal
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +10,7 @@ from typing import Annotated
 import typer
 
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, opened
+from earmark.cli.logs import start_logging
 from earmark.cli.policy_file import DEFAULT_FILE, read_policy
 from earmark.integrations._mcp_policy import gateways
 from earmark.ledger.front import AsyncLedger
@@ -42,8 +42,7 @@ def mcp(
 
     from earmark.integrations.mcp import serve
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("earmark").setLevel(logging.INFO)
+    start_logging()
     with opened(db) as ledger:
         # The SDK cannot be interrupted while it reads stdin. A call in flight is already unknown.
         signal.signal(signal.SIGINT, signal.SIG_DFL)

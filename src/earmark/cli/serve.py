@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,6 +21,7 @@ from earmark.cli.common import (
     table,
     warn,
 )
+from earmark.cli.logs import start_logging
 from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
 from earmark.spending import tokens
@@ -52,7 +52,7 @@ def serve(
     from earmark.server.listen import listen
     from earmark.sources.webhooks import warnings
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    start_logging(as_json, quiet=True)
     with opened_store(db, create=True) as store:
         ledger = Ledger(store)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import json
 import logging
 import os
 import signal
@@ -12,7 +11,6 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from importlib import import_module
 from types import ModuleType
 from typing import Annotated, Any
@@ -20,10 +18,11 @@ from typing import Annotated, Any
 import typer
 
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, opened
+from earmark.cli.logs import start_logging
 from earmark.ledger.front import Ledger
 from earmark.runtime.handler import Handler
 from earmark.runtime.worker import GRACE, MAX_CONCURRENCY, Worker
-from earmark.values.errors import InvalidInput, escaped, shown
+from earmark.values.errors import InvalidInput, shown
 
 log = logging.getLogger("earmark.worker")
 
@@ -58,12 +57,10 @@ def worker(
             f"There is no handler or action in {', '.join(modules)}. Decorate a function with "
             "@earmark.handler(WORKFLOW), or import one at the top of the module."
         )
-    _start_logging(as_json, quiet)
+    start_logging(as_json, quiet)
     with opened(db, actor) as ledger:
         running = Worker(ledger, work, concurrency=concurrency, brokers=True)
-        names = sorted({one.workflow for one in work if isinstance(one, Handler)})
         with _stopped_by_signals(running, grace):
-            log.info("The worker has started, for %s.", ", ".join(names) or "no workflow")
             running.drain() if drain else running.run()
     log.info("The worker has stopped.")
 
@@ -102,28 +99,6 @@ def _work_in(module: ModuleType) -> list[Callable[..., Any]]:
         or inspect.getattr_static(one, "_earmark_receiver", None) is not None
         if not inspect.isclass(one)
     ]
-
-
-class _Lines(logging.Formatter):
-    def __init__(self, as_json: bool) -> None:
-        super().__init__()
-        self._as_json = as_json
-
-    def format(self, record: logging.LogRecord) -> str:
-        at = f"{datetime.fromtimestamp(record.created, UTC):%Y-%m-%dT%H:%M:%SZ}"
-        message, level = super().format(record), record.levelname.lower()
-        if self._as_json:
-            return json.dumps({"at": at, "level": level, "logger": record.name, "message": message})
-        return f"{at} {level:7} " + "\n".join(map(escaped, message.split("\n")))
-
-
-def _start_logging(as_json: bool, quiet: bool) -> None:
-    """To stderr, unless one of the modules has set logging up its own way."""
-    lines = logging.StreamHandler()
-    lines.setFormatter(_Lines(as_json))
-    logging.basicConfig(handlers=[lines])
-    if quiet or lines in logging.root.handlers:
-        logging.getLogger("earmark").setLevel(logging.WARNING if quiet else logging.INFO)
 
 
 @contextmanager
