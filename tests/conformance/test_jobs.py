@@ -153,6 +153,21 @@ def test_a_reservation_is_released_if_its_job_is_outdated_by_dispatch(ledger, re
     assert ledger.job(claim.job.id).state == "superseded"
 
 
+def test_a_run_that_spends_outside_its_task_is_rechecked_all_the_same(ledger, receiver):
+    shop(ledger)
+    claim = ledger.claim_job(send(ledger, "a", 1).job_id)
+    buyer = ledger.acting_as("buyer")
+    with inside(ledger, claim):
+        for id in ("before", "after"):
+            reserved(buyer, id, "10 USD", "purchasing")
+        assert buyer.dispatch("before", receiver).state == "succeeded"
+        ledger.cancel_job(claim.job.id)
+        operation = buyer.dispatch("after", receiver)
+        with pytest.raises(earmark.LeaseLost):
+            reserved(buyer, "another", "10 USD", "purchasing")
+    assert (operation.state, operation.code, receiver.calls) == ("released", "lease_lost", 1)
+
+
 def test_a_version_may_move_if_the_job_moves_it_or_the_workflow_waives_it(ledger, receiver):
     shop(ledger)
     buy = buying(receiver)

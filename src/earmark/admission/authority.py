@@ -58,9 +58,14 @@ def _lock_quietly(tx: Tx, job_id: str) -> Job:
     return job
 
 
+def _named_by_lease(tx: Tx) -> Job | None:
+    """A lease starts with its job's id. One from another ledger names nothing here."""
+    return tx.get(JOBS, tx.lease.partition(".")[0]) if tx.lease else None
+
+
 def leased_job(tx: Tx) -> Job | None:
-    """The job that the caller is running, if any. A lease starts with its job's id."""
-    job = tx.get(JOBS, tx.lease.partition(".")[0]) if tx.lease else None
+    """The job that the caller is running, if any."""
+    job = _named_by_lease(tx)
     if job is None or not holds_lease(tx, job, tx.lease):
         return None
     # An admin's ledger speaks for the outside world, even when it is used inside a handler.
@@ -100,6 +105,9 @@ def _ended(tx: Tx, job: Job) -> EarmarkError:
 
 
 class Jobs:
+    def caller_job(self, tx: Tx) -> str | None:
+        return job.id if (job := _named_by_lease(tx)) else None
+
     def check_lease(self, tx: Tx, job_id: str) -> None:
         job = lifecycle.load_job(tx, job_id)
         if not holds_lease(tx, job, tx.lease):

@@ -50,8 +50,8 @@ def check_permitted(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
 def check_current(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
     """What must still be true of the world, at a reservation and again at its dispatch."""
     rules.check_not_frozen(budgets)
-    if quote.job_id is not None:
-        jobs(tx).check_authority(tx, quote.job_id)
+    if job_id := quote.job_id or jobs(tx).caller_job(tx):
+        jobs(tx).check_authority(tx, job_id)
     note_lapse(tx, quote)
     rules.check_fresh(quote, tx.now)
     rules.check_version(load_resource(tx, quote.resource), quote.version)

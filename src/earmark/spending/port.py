@@ -9,6 +9,9 @@ from earmark.store.tx import Tx
 
 
 class JobPort(Protocol):
+    def caller_job(self, tx: Tx) -> str | None:
+        """The job that the caller is a run of, whether or not its lease still holds."""
+
     def check_lease(self, tx: Tx, job_id: str) -> None:
         """Refuse unless the caller is the job's current run."""
 
