@@ -143,6 +143,32 @@ def test_logs_say_where_a_handler_failed_and_carry_no_payload(ledger, caplog):
 
 
 @sqlite_only
+def test_an_unknown_outcome_is_logged_in_one_line(ledger, caplog):
+    @earmark.action(cost="10 USD")
+    def buy():
+        raise TimeoutError("card 4242")
+
+    shop(ledger)
+    job = send(ledger, "a").job_id
+    work(ledger, lambda job: buy())
+    [operation] = ledger.operations()
+    assert caplog.messages == [
+        f"The handler of {job} raised OutcomeUnknown: {operation.id} of buy ended with "
+        "TimeoutError and holds 10 USD."
+    ]
+
+
+@pytest.mark.backends("http")
+def test_a_worker_that_is_refused_does_not_say_that_it_started(ledger, address, caplog):
+    caplog.set_level(logging.INFO, "earmark.worker")
+    with earmark.connect(address["url"], token="wrong") as stranger, pytest.raises(earmark.Denied):
+        work(stranger, lambda job: None)
+    assert "has started" not in caplog.text
+    work(ledger, lambda job: None)
+    assert "The worker has started, for restock." in caplog.messages
+
+
+@sqlite_only
 def test_mistakes_are_refused_with_their_cause(ledger, receiver):
     one, other = (earmark.handler("restock")(lambda job: None) for _ in range(2))
     buy = buying(receiver)

@@ -24,6 +24,7 @@ from earmark.values.errors import (
     EarmarkError,
     InvalidInput,
     LeaseLost,
+    OutcomeUnknown,
     Unavailable,
 )
 
@@ -140,7 +141,7 @@ class Attempt:
             with suppress(InvalidInput):  # The quote is not this job's, so this is a failure.
                 return await run(jobs.finish_job, id, lease, waiting_for=quote_id)
         job = await run(jobs.finish_job, id, lease, error=_described(error))
-        log.warning("The handler of %s raised %s", id, host.trace(error))
+        log.warning("The handler of %s raised %s", id, _for_the_log(error))
         return job
 
     async def _before_dispatch(self, session: Session) -> None:
@@ -196,6 +197,14 @@ def _awaited_quote(error: BaseException) -> str | None:
         inner = [*one.exceptions] if isinstance(one, BaseExceptionGroup) else []
         errors += [e for e in (*inner, one.__cause__) if e is not None and e not in errors]
     return None
+
+
+def _for_the_log(error: Exception) -> str:
+    if not isinstance(error, OutcomeUnknown) or "operation" not in error.facts:
+        return host.trace(error)
+    operation = error.operation
+    cause = f" ended with {type(error.__cause__).__name__} and" if error.__cause__ else ""
+    return f"OutcomeUnknown: {operation.id} of {operation.action}{cause} holds {operation.held}."
 
 
 def _described(error: BaseException) -> str:

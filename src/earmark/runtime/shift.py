@@ -128,6 +128,8 @@ class Shift:
 
     async def _begin(self) -> None:
         seen = await self._session.run(workflows)
+        names = ", ".join(sorted(self._versions)) or "no workflow"
+        log.info("The worker has started, for %s.", names)
         runs = {one.name for one in seen if self._session.actor in (None, ADMIN, one.actor)}
         for name in self._versions.keys() - runs:
             log.warning("There is no workflow %s for this worker's actor. Check the policy.", name)
