@@ -1,13 +1,10 @@
-"""Everyone who uses the ledger. They are often careless, and they choose by looking at the books."""
+"""Those who spend, approve, reconcile and govern. They are careless, and choose from the books."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 import earmark
-from earmark.admission.schedules import fire_schedules
 from earmark.ledger.flows import look_up
 from earmark.spending.due import release_expired, take_lookups
-from simulation.audit_work import FINAL
 from simulation.books import expect
 from simulation.world import current
 
@@ -56,13 +53,13 @@ async def poll(ref: str, price: str):
     return await _send()
 
 
-class Cast:
+class Actors:
     """Each public coroutine is one process's whole life."""
 
     def __init__(self, world):
         self.world, self.admin = world, world.ledger
         self.pick, self.chance = world.pick, world.chance
-        self.calls, self.events, self.plans, self.names = [], [], {}, 0
+        self.calls, self.names = [], 0
 
     def acting(self, *names):
         return self.admin.acting_as(self.pick(names))
@@ -174,6 +171,8 @@ class Cast:
     async def spend(self, me, id, quote, approval):
         await me.reserve(id, quote.id, approval.id)
         self.meanwhile(0.4, self.objector, self.governor, self.owner, self.timekeeper)
+        if self.chance(0.06):
+            await self.admin.set_budget(quote.budget.split("/")[0], approve_above="4 USD")
         if self.chance(0.8):
             await me.dispatch(id, self.world.shops[quote.action])
 
@@ -255,106 +254,6 @@ class Cast:
             amount, key = f"{self.pick([1, 4, 25])} {operation.unit}", self.pick("ab")
             await self.acting("rex").credit(operation.id, amount, key=key)
 
-    async def source(self):
-        """Delivers new events, and old ones again, sometimes changed."""
-        for _ in range(self.pick([1, 2])):
-            if self.events and self.chance(0.25):
-                source, event = self.pick(self.events)
-                if self.chance(0.4):
-                    change = self.pick([{"data": 2}, {"expires_at": self.soon(900)}])
-                    event = earmark.Event(**vars(event) | change)
-            else:
-                source, event = self.pick(["erp", "hook"] * 10 + ["stranger"]), self.new_event()
-                self.events.append((source, event))
-            if (await self.admin.deliver(source, event)).job_id:
-                self.meanwhile(0.6, self.worker)
-
-    def new_event(self):
-        resource, version = self.pick(["item"] * 5 + ["repo", None, "unseen"]), None
-        if resource == "repo":
-            version = self.pick(COMMITS)
-        elif resource and self.chance(0.9):
-            version = self.world.books.resources["item"].version + self.pick([-1, 0, 0, 0, 0, 1])
-        return earmark.Event(
-            id=self.fresh("e"),
-            workflow="restock" if self.chance(0.85) else "review",
-            workflow_version=1 if self.chance(0.96) else 2,
-            resource=resource,
-            version=version,
-            expires_at=self.soon(None, None, 45, 45, 400) if self.chance(0.96) else self.soon(-1),
-        )
-
-    async def worker(self):
-        """Claims a job and runs its handler, which makes the same calls at each attempt."""
-        if self.chance(0.15):
-            await self.admin._session.run(fire_schedules)
-        if job := self.one("jobs", *["pending"] + ["running", "waiting"] * self.chance(0.5)):
-            await self.run(job)
-
-    async def run(self, job):
-        me = self.acting(self.world.books.workflows[job.workflow].actor)
-        if (claim := await me.claim_job(job.id)).lease:
-            ending = await self.handle(me, claim)
-            await me.finish_job(job.id, claim.lease, **ending)
-            self.meanwhile(0.4, self.worker, self.reconciler, self.approver, self.operator)
-
-    async def handle(self, me, claim):
-        job = claim.job
-        plan = self.plans.setdefault(
-            job.id, [self.new_call(0.6) for _ in range(self.pick([1, 2, 3]))]
-        )
-        try:
-            async with me.task(job.task, lease=claim.lease):
-                for action, ref, price in plan:
-                    self.interrupt(job)
-                    if self.chance(0.2):
-                        await me.renew_job(job.id, claim.lease)
-                    if job.resource == "item" and self.chance(0.05):
-                        await me.set_resource("item", version=(job.version or 0) + 1)
-                    # A framework may tell the model of a failure, and carry on.
-                    with suppress(*[earmark.OutcomeUnknown, Declined] * self.chance(0.7)):
-                        await (self.buy(me, job.task) if self.chance(0.1) else action(ref, price))
-        except earmark.ApprovalRequired as asked:
-            if asked.quote.job_id == job.id:
-                return {"waiting_for": asked.quote.id}
-            return {"error": "ApprovalRequired"}
-        except (earmark.EarmarkError, Declined) as error:
-            return {"error": type(error).__name__}
-        return self.pick([{}, {}, {}, {"error": "a bug"}, {"retry_after": 0}])
-
-    def interrupt(self, job):
-        """Change the world under a run, and the more readily if it has money in doubt."""
-        world = self.world
-        in_doubt = ("unknown", job.id) in {
-            (o.state, o.job_id) for o in world.books.operations.values()
-        }
-        if not world.calm and self.chance(0.7 if in_doubt else 0.3):
-            world.start(self.upset(job), "upset")
-            world.running.wakes = world.turn + 4
-
-    async def upset(self, job):
-        world, how = self.world, self.pick(["version", "permission", "cancel", "pause"])
-        if job.expires_at and job.expires_at < job.due_at and self.chance(0.7):
-            world.advance(max(0, (job.expires_at - world.clock.now()).total_seconds()))
-        elif how == "pause":
-            # The run wakes to find that its lease has lapsed, and perhaps gone to another.
-            world.advance(max(0, (job.due_at - world.clock.now()).total_seconds()))
-            self.meanwhile(0.3, self.timekeeper)
-            await self.run(job)
-        elif how == "cancel":
-            await self.admin.cancel_job(job.id, reason="not needed")
-        else:
-            await (self.owner() if how == "version" else self.censor())
-
-    async def operator(self):
-        if job := self.one("jobs", "failed"):
-            await self.admin.retry_job(job.id)
-        elif self.events and self.chance(0.3):
-            source, event = self.pick(self.events)
-            await self.admin.readmit(source, event.id)
-        elif job := self.pick(j for j in self.world.books.jobs.values() if j.state not in FINAL):
-            await self.admin.cancel_job(job.id, reason="not needed")
-
     async def owner(self):
         """Moves a resource's version."""
         if self.chance(0.25):
@@ -363,7 +262,7 @@ class Cast:
             version = self.world.books.resources["item"].version + self.pick([-1, 1, 1, 1, 2])
             await self.admin.set_resource("item", version=version, force=self.chance(0.1))
 
-    async def censor(self):
+    async def censor(self, workflow="restock"):
         """Withdraws a permission, and gives it back a little later."""
         admin = self.admin
         setter, name, field, off, on = self.pick(
@@ -371,9 +270,9 @@ class Cast:
                 (admin.set_resource, "item", "allowed", False, True),
                 (admin.set_resource, "item", "actors", ["ann"], None),
                 (admin.set_budget, "acme", "spenders", SPENDERS[:1], SPENDERS),
-                (admin.set_workflow, "restock", "sources", ["hook"], ["erp", "hook"]),
-                (admin.set_workflow, "restock", "versions", [2], [1]),
-                (admin.set_workflow, "restock", "actor", "bob", "bot"),
+                (admin.set_workflow, workflow, "sources", ["other"], ["erp", "hook"]),
+                (admin.set_workflow, workflow, "versions", [2], [1]),
+                (admin.set_workflow, workflow, "actor", "bob", "bot"),
                 (self.set_frozen, "acme", "frozen", True, False),
             ]
         )

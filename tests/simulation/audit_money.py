@@ -113,10 +113,11 @@ class Money:
             expect(operation.held >= (was.held if was else quote.amount), HELD, was, operation)
         if (old, state) == ("reserved", "unknown"):
             expect(getattr(step.answer, "call", None), "Only a won claim makes it unknown")
+            expect(quote.id not in self.rejected, "A rejection is final", quote)
         elif (old, state) == ("reserved", "released"):
             if step.now >= quote.expires_at and step.command == "release_expired":
                 self.expired.add(quote.id)
-            elif step.command not in ("cancel", "revoke", "claim_dispatch"):
+            elif step.command not in ("cancel", "revoke", "reject", "claim_dispatch"):
                 expect(step.now >= quote.expires_at, "A live reservation is kept", operation)
         elif (old, state) == ("unknown", "released"):
             self.reach("release", self.way_released(step, was), operation)
@@ -137,6 +138,7 @@ class Money:
         terms = quote.id, quote.proposer, quote.amount, quote.budget
         actual = approval.quote_id, operation.actor, operation.amount, operation.budget
         expect(terms == actual and approval.state == "used", ONE_USE, approval, operation)
+        expect(policy.is_countable(step.after, quote), "No budget is passed by for its unit", quote)
         over = policy.exceeded(step.after, quote, step.now)
         expect(not over, "No reservation takes a budget past its limit", operation, over)
 
@@ -174,8 +176,8 @@ class Money:
             or any(budget.frozen for budget in books.path(quote.budget))
         ):
             found.append("denied")
-        if quote.job_id:
-            found += self.work.objections(step, books.jobs[quote.job_id])
+        if job_id := quote.job_id or self.work.leased.get(step.lease):
+            found += self.work.objections(step, books.jobs[job_id])
         if step.now >= quote.expires_at or quote.id in self.expired or quote.pruned:
             found.append("expired")
         if resource and resource.version != quote.version:
@@ -192,8 +194,11 @@ class Money:
 
     def check_code(self, step, quote, code, found):
         """A refusal names the first objection. A job that has ended may name its own cause."""
-        if code == "expired" and not quote.job_id and self.work.has_reached(quote.expires_at):
-            self.expired.add(quote.id)
+        if code == "invalid_input":
+            expect(not policy.is_countable(step.before, quote), "A refusal has a cause", quote)
+        elif code == "expired" and self.work.has_reached(quote.expires_at):
+            # Inside a job, the expiry that went on record may have been the job's.
+            self.expired.update([] if quote.job_id or step.lease else [quote.id])
         elif "lease_lost" not in found:
             expect([code] == found[:1], "Refusals come in order, and for cause", code, found, quote)
 
@@ -221,7 +226,7 @@ class Money:
             expect("approval_used" not in found, ONE_USE, approval)
             expect(quote.id not in self.expired, NOT_REVIVED, quote)
             expect(not found, "A reservation passes every check", found, quote, approval)
-        elif step.refusal != "invalid_input":
+        else:
             full = policy.exceeded(step.after, quote, step.now, adding=True)
             self.check_code(step, quote, step.refusal, found + ["over_budget"] * bool(full))
 
@@ -248,7 +253,7 @@ class Money:
         quote = step.after.quotes[operation.quote_id]
         found = self.objections(step, quote, step.after.approvals[operation.approval_id])
         expect("lease_lost" not in found, "A run that lost its lease cannot spend", operation)
-        expect(not found, RECHECKED, found, operation)
+        expect(not found and policy.is_countable(step.before, quote), RECHECKED, found, operation)
         expect(step.answer.call.digest == quote.digest, "What was approved is what runs")
 
     def judge_begin_call(self, step):

@@ -30,7 +30,7 @@ Lease = namedtuple("Lease", "token until")
 class Work:
     def __init__(self, reach):
         self.reach, self.latest = reach, 0
-        self.events, self.leases, self.places = {}, {}, {}
+        self.events, self.leases, self.leased, self.places = {}, {}, {}, {}
         self.replaced, self.attempts = defaultdict(set), Counter()
         self.started, self.returned, self.changed_overlap = set(), {}, set()
         self.place = count()
@@ -126,6 +126,7 @@ class Work:
             expect(self.attempts[job.id] <= allowed, "A job has at most max_attempts", job)
             workflow = step.before.workflows[job.workflow]
             self.leases[job.id] = Lease(step.answer.lease, step.now + workflow.lease)
+            self.leased[step.answer.lease] = job.id
             self.check_turn(step.after, job, workflow)
         elif state == "failed":
             expect(self.attempts[job.id] >= allowed, "A job fails only with no attempts left", job)

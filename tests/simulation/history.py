@@ -5,10 +5,10 @@ import traceback
 from contextlib import contextmanager
 
 from earmark.spending.due import release_expired
-from simulation.actors import Cast
 from simulation.audit_work import FINAL
 from simulation.books import Broken, expect, micros
 from simulation.seeding import seeded
+from simulation.workers import Cast
 from simulation.world import World
 
 TURNS = [50, 90, 160]

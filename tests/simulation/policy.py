@@ -54,6 +54,15 @@ def exceeded(books, quote, at, adding=False):
     return over
 
 
+def is_countable(books, quote):
+    """Whether each budget that limits money has a limit that can count this quote."""
+    for budget in books.path(quote.budget):
+        units = [limit.unit for limit in budget.limits if limit.unit != "calls"]
+        if units and all(worth(0, quote, unit) is None for unit in units):
+            return False
+    return True
+
+
 def has_role(budgets, actor, role):
     return any(actor in getattr(budget, role) for budget in budgets)
 

@@ -37,7 +37,7 @@ FAULTS = {
     "failed lookup": 0.1,
     "crash": 0.02,
     "stall": 0.04,
-    "clock goes back": 0.15,
+    "clock goes back": 0.25,
 }
 """How often each happens in a history that has it. A history leaves some out, and doubles others."""
 
