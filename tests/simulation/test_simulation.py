@@ -64,16 +64,15 @@ def test_a_run_that_misses_something_fails(capsys):
 
 
 def test_the_auditor_imports_nothing_of_earmark():
-    own = {"auditor", "audit_money", "audit_work", "books", "policy"}
+    own = ["auditor", "audit_money", "audit_work", "books", "policy"]
+    imported = set()
     for name in own:
         for node in ast.walk(ast.parse((HERE / f"{name}.py").read_text())):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    top, *rest = [*filter(None, [getattr(node, "module", "")]), alias.name]
-                    top, *rest = [*top.split("."), *rest]
-                    assert top in sys.stdlib_module_names or (
-                        top == "simulation" and rest[0] in own
-                    )
+                start = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                imported |= {tuple((start + alias.name).split(".")[:2]) for alias in node.names}
+    outside = {name for name in imported if name[0] not in sys.stdlib_module_names}
+    assert outside == {("simulation", name) for name in own[1:]}
 
 
 def test_the_goals_are_all_that_the_product_has():
