@@ -69,8 +69,8 @@ def test_a_job_that_joins_a_queue_as_it_empties_is_not_stranded(pair):
 def test_the_races_are_lost_without_the_locks(pair, monkeypatch, contest, doubled):
     holds, record, decided = Tx.holds, Tx.record, threading.Barrier(2)
 
-    def begin_unlocked(tx, plan, begin=Tx.begin):
-        begin(tx, type(plan)())
+    def begin_unlocked(tx, plan, clock, begin=Tx.begin):
+        begin(tx, type(plan)(), clock)
 
     def meet_instead(tx, path, kind, *args, **facts):
         # The journal's unique sequence would catch the race too, so it goes as well.
