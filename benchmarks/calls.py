@@ -3,11 +3,13 @@
 import asyncio
 import multiprocessing
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from unittest import mock
 
 import apsw
 import psycopg
@@ -16,6 +18,7 @@ from shop import PATH, Shop
 from support.sql import sql
 
 import earmark
+from earmark.store.sqlite import SQLiteConnection
 
 
 def one_row_commit(bench, kind):
@@ -52,6 +55,7 @@ def against_the_floor(bench, kind):
         shop.check()
         return seconds
 
+    size, calls = stored_bytes(url, kind), shop.effects
     took = bench.take_turns(
         floor=lambda: seconds_each(commit, times),
         call=lambda: timed_calls(shop, times),
@@ -71,13 +75,35 @@ def against_the_floor(bench, kind):
         at_least=4,
         note=micros(took["replay"]),
     )
-    yield Row(
-        f"{kind}: bytes stored for a call",
-        [stored_bytes(url, kind) / shop.effects],
-        "B",
-        at_most=2000,
-    )
+    grown = (stored_bytes(url, kind) - size) / (shop.effects - calls)
+    yield Row(f"{kind}: bytes stored for a call", [grown], "B", at_most=2000)
     shop.ledger.close()
+
+
+def statements_alone(bench):
+    """What no tuning of the Python can remove: calls' SQL, recorded and then played straight to apsw."""
+    Shop(url := bench.database("sqlite")).ledger.close()
+    db = apsw.Connection(shutil.copy(url, bench.database("sqlite")))
+    db.execute("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON").fetchall()
+    shop, times, recorded = Shop(url), bench.size(1000), []
+    exchange = SQLiteConnection.exchange
+
+    def record(connection, statements):
+        recorded.extend(statements)
+        return exchange(connection, statements)
+
+    def play():
+        recorded.clear()
+        with mock.patch.object(SQLiteConnection, "exchange", record):
+            timed_calls(shop, times)
+        return seconds_each(lambda: [db.execute(*one).fetchall() for one in recorded], 1) / times
+
+    commit = one_row_commit(bench, "sqlite")
+    with shop.ledger:
+        took = bench.take_turns(floor=lambda: seconds_each(commit, times), alone=play)
+    assert db.execute("SELECT count(*) FROM operations").get == shop.effects
+    alone = ratios(took["alone"], took["floor"])
+    return Row("sqlite: a call's SQL alone, in one-row commits", alone, note=micros(took["alone"]))
 
 
 def stored_bytes(url, kind):
@@ -162,7 +188,7 @@ def start_up(bench):
             lambda: subprocess.run(command, check=True, capture_output=True), 3
         )
 
-    core = "import apsw, rfc8785; from pydantic import BaseModel, TypeAdapter"
+    core = "import apsw, rfc8785; from pydantic import AnyUrl, BaseModel, Field, TypeAdapter"
     took = bench.take_turns(
         core=python("-c", core),
         bare=python("-c", "import earmark"),
@@ -191,4 +217,5 @@ def measure(bench):
         yield from against_the_floor(bench, kind)
         yield from async_callers(bench, kind)
         yield from contention(bench, kind)
+    yield statements_alone(bench)
     yield from start_up(bench)

@@ -3,6 +3,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 [ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
 export PATH="$PWD/.venv/bin:$PATH" VIRTUAL_ENV="$PWD/.venv"
+# Tests and benchmarks start many interpreters, and none should have to compile the SDKs afresh.
+unset PYTHONDONTWRITEBYTECODE
 
 install() {
     # uv resolves the many optional SDKs in seconds, where pip takes minutes.

@@ -1,3 +1,4 @@
+import logging
 import os
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -35,6 +36,13 @@ def pytest_generate_tests(metafunc):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "backends(*names): run on these back ends only")
+
+
+@pytest.fixture(autouse=True)
+def log_level():
+    """A command that a test runs in this process sets the level for good."""
+    yield
+    logging.getLogger("earmark").setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -200,7 +200,7 @@ def test_any_id_leads_to_its_page(ledger, agent, admin, deliver):
     assert {"event?source=feed&id=twice", "event?source=other&id=twice"} < set(page.links)
     missing = admin.get("find", id="unheard")
     assert missing.status == 404
-    assert "nothing about unheard" in missing.text
+    assert "no record with the id unheard" in missing.text
 
 
 def test_a_conflicts_two_contents_stand_side_by_side(admin, deliver):

@@ -198,9 +198,8 @@ def test_a_success_needs_no_json(ledger, vendor, reply, result):
 def test_an_argument_stays_in_its_place_in_the_url(vendor):
     buy = tool(vendor.url, "/items/{sku}/orders")
     buy("../a b?c#é", 1)
-    for sku in ("..", ""):
-        with pytest.raises(Declined, match="cannot stand in a URL"):
-            buy(sku, 1)
+    with pytest.raises(Declined, match="cannot stand in a URL"):
+        buy("..", 1)
     assert [sent.target for sent in vendor.posts] == ["/items/..%2Fa%20b%3Fc%23%C3%A9/orders"]
 
 

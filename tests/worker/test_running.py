@@ -116,7 +116,7 @@ def test_a_plain_worker_drains_inside_an_event_loop_and_leaves_no_thread(ledger,
     job = send(ledger, "a").job_id
 
     async def restock(job):
-        buy("order")
+        await asyncio.to_thread(buy, "order")
 
     async def main():
         work(ledger, restock)

@@ -8,7 +8,6 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
 
@@ -145,7 +144,7 @@ class Guarded:
             and (result is not evidence or evidence.result is not None)
         ):
             amount = self._actual(evidence.result)
-        return replace(evidence, result=self._signature.stored_form(evidence.result), amount=amount)
+        return Applied(self._signature.stored_form(evidence.result), amount, evidence.digest)
 
     async def _apply_async(self, call: Call) -> Applied | NoEffect:
         """The bare function, as `check_receiver` tries it. The ledger never dispatches to this."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import AfterValidator, ConfigDict, Field, with_config
@@ -12,6 +12,7 @@ from earmark.spending.records import Call
 from earmark.values.amount import Amount, AmountLike
 from earmark.values.data import MAX_RESULT, plain
 from earmark.values.names import clip
+from earmark.values.records import replace
 
 
 @with_config(ConfigDict(extra="forbid"))

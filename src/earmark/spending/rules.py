@@ -107,7 +107,7 @@ def quote_digest(quote: Quote) -> str:
             "amount": quote.amount.value,
             "unit": quote.amount.unit,
             "rates": quote.rates,
-            "expires_at": f"{quote.expires_at:%Y-%m-%dT%H:%M:%S.%fZ}",
+            "expires_at": quote.expires_at.isoformat(timespec="microseconds")[:26] + "Z",
         },
     )
 

@@ -115,7 +115,8 @@ class SQLiteConnection:
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
     ) -> tuple[datetime, list[list[Row]]]:
-        self.exchange([("BEGIN IMMEDIATE" if mode is Mode.WRITE else "BEGIN", ())])
+        if mode is not Mode.PEEK:
+            self.exchange([("BEGIN IMMEDIATE" if mode is Mode.WRITE else "BEGIN", ())])
         return datetime.now(UTC), [self.exchange([read]) for read in reads]
 
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:

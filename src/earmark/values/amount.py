@@ -50,12 +50,10 @@ class Amount:
     @property
     def value(self) -> Decimal:
         """The quantity, exactly."""
-        whole, part = divmod(abs(self.micros), ONE)
-        digits = f"{whole}.{part:06d}".rstrip("0") if part else str(whole)
-        return Decimal("-" + digits if self.micros < 0 else digits)
+        return Decimal(_digits(self.micros))
 
     def __str__(self) -> str:
-        return f"{self.value:f} {self.unit}"
+        return f"{_digits(self.micros)} {self.unit}"
 
     def __repr__(self) -> str:
         return f"Amount('{self.value:f}', '{self.unit}')"
@@ -70,6 +68,12 @@ class Amount:
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
         return text_schema(cls.parse)
+
+
+def _digits(micros: int) -> str:
+    whole, part = divmod(abs(micros), ONE)
+    digits = f"{whole}.{part:06d}".rstrip("0") if part else str(whole)
+    return "-" + digits if micros < 0 else digits
 
 
 def read_amount(amount: object, example: str) -> Amount:

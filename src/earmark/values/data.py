@@ -188,6 +188,8 @@ def dumps(data: Any) -> str:
         return "[" + ",".join([dumps(inner) for inner in data]) + "]"
     if kind is Decimal:
         return f"{data:f}E0"
+    if kind is int:
+        return str(data)
     return "null" if data is None else json.dumps(data)
 
 

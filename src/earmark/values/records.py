@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 else:
 
     def replace(record, /, **changes):
-        """`dataclasses.replace` at a tenth of the cost, for records with no __post_init__."""
+        """`dataclasses.replace` at a tenth of the cost, where no __post_init__ needs to run."""
         copy = object.__new__(type(record))
         copy.__dict__.update(record.__dict__, **changes)
         return copy

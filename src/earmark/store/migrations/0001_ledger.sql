@@ -1,4 +1,5 @@
 -- Times are microseconds since 1970, amounts are millionths of `unit`, and lists are JSON text.
+-- States are checked with CASE, since SQLite builds a table for a long IN at every write.
 
 -- `retired` says why it may no longer be used. `copy_id` pairs it with the one copy that took over.
 CREATE TABLE earmark (
@@ -99,14 +100,18 @@ CREATE TABLE approvals (
     id TEXT PRIMARY KEY,
     quote_id TEXT NOT NULL REFERENCES quotes,
     budget TEXT NOT NULL,
-    state TEXT NOT NULL CHECK (state IN ('pending', 'granted', 'used', 'rejected', 'revoked')),
+    state TEXT NOT NULL,
     votes TEXT NOT NULL,
     expires_at INTEGER NOT NULL,
     operation_id TEXT,
     reason TEXT,
     ordinal INTEGER NOT NULL,
     UNIQUE (quote_id, ordinal),
-    CHECK (state <> 'used' OR operation_id IS NOT NULL)
+    CHECK (CASE state
+        WHEN 'used' THEN operation_id IS NOT NULL
+        WHEN 'pending' THEN TRUE WHEN 'granted' THEN TRUE
+        WHEN 'rejected' THEN TRUE WHEN 'revoked' THEN TRUE
+        ELSE FALSE END)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX approvals_pending ON approvals (expires_at) WHERE state = 'pending';
 CREATE INDEX approvals_unused ON approvals (budget, expires_at) WHERE state <> 'used';
@@ -118,14 +123,14 @@ CREATE TABLE requests (
 
 CREATE TABLE operations (
     id TEXT PRIMARY KEY,
-    state TEXT NOT NULL CHECK (state IN ('reserved', 'unknown', 'succeeded', 'released')),
+    state TEXT NOT NULL,
     budget TEXT NOT NULL,
     actor TEXT NOT NULL,
     action TEXT NOT NULL,
-    amount INTEGER NOT NULL CHECK (amount >= 0),
-    held INTEGER NOT NULL CHECK (held >= 0),
+    amount INTEGER NOT NULL,
+    held INTEGER NOT NULL,
     committed INTEGER NOT NULL,
-    credited INTEGER NOT NULL CHECK (credited >= 0),
+    credited INTEGER NOT NULL,
     quote_id TEXT NOT NULL REFERENCES quotes,
     approval_id TEXT NOT NULL UNIQUE REFERENCES approvals,
     idempotency_key BLOB NOT NULL,
@@ -149,11 +154,13 @@ CREATE TABLE operations (
     claim BLOB,
     ordinal INTEGER NOT NULL,
     unit TEXT NOT NULL,
-    CHECK (credited <= committed),
-    CHECK (state = 'succeeded' OR committed = 0),
-    CHECK (state IN ('reserved', 'unknown') OR held = 0),
-    CHECK (state IN ('succeeded', 'released') OR held >= amount),
-    CHECK (state IN ('reserved', 'released') OR (dispatched_at IS NOT NULL AND claim IS NOT NULL))
+    CHECK (amount >= 0 AND credited BETWEEN 0 AND committed AND CASE state
+        WHEN 'reserved' THEN committed = 0 AND held >= amount
+        WHEN 'unknown' THEN committed = 0 AND held >= amount
+            AND dispatched_at IS NOT NULL AND claim IS NOT NULL
+        WHEN 'succeeded' THEN held = 0 AND dispatched_at IS NOT NULL AND claim IS NOT NULL
+        WHEN 'released' THEN committed = 0 AND held = 0
+        ELSE FALSE END)
 ) STRICT;
 CREATE INDEX operations_by_time ON operations (created_at);
 CREATE INDEX operations_by_budget ON operations (budget, created_at);
@@ -235,10 +242,7 @@ CREATE INDEX events_by_outcome ON events (outcome, received_at) WHERE outcome <>
 
 CREATE TABLE jobs (
     id TEXT PRIMARY KEY,
-    state TEXT NOT NULL CHECK (state IN (
-        'waiting', 'pending', 'running', 'unknown',
-        'succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled'
-    )),
+    state TEXT NOT NULL,
     workflow TEXT NOT NULL,
     workflow_version INTEGER NOT NULL,
     budget TEXT NOT NULL,
@@ -264,7 +268,12 @@ CREATE TABLE jobs (
     forgiven INTEGER NOT NULL,
     waited_since INTEGER,
     put_off INTEGER NOT NULL,
-    CHECK (state <> 'running' OR (lease IS NOT NULL AND due_at IS NOT NULL)),
+    CHECK (CASE state
+        WHEN 'running' THEN lease IS NOT NULL AND due_at IS NOT NULL
+        WHEN 'pending' THEN TRUE WHEN 'waiting' THEN TRUE WHEN 'unknown' THEN TRUE
+        WHEN 'succeeded' THEN TRUE WHEN 'failed' THEN TRUE WHEN 'expired' THEN TRUE
+        WHEN 'denied' THEN TRUE WHEN 'superseded' THEN TRUE WHEN 'cancelled' THEN TRUE
+        ELSE FALSE END),
     CHECK (finished_at IS NULL OR unknown = 0)
 ) STRICT;
 CREATE INDEX jobs_by_time ON jobs (created_at);
