@@ -1,0 +1,101 @@
+"""What a release stored opens, whole, and its work can be finished."""
+
+from contextlib import closing
+from decimal import Decimal
+
+import apsw
+import psycopg
+import pytest
+from compatibility.stored import END, FOLDER, SCHEMA, pay, ran
+from support.spending import figures, refused
+
+import earmark
+from earmark.store.schema import newest_format
+
+pytestmark = pytest.mark.parametrize("format", range(1, newest_format() + 1))
+
+
+@pytest.fixture
+def stored(format, backend, database, clock):
+    text = (FOLDER / f"format-{format}.{backend}.sql").read_text("utf-8")
+    if backend == "sqlite":
+        with closing(apsw.Connection(database)) as db:
+            db.execute(text).fetchall()
+    else:
+        server, _, schema = database.rpartition("schema=")
+        with psycopg.connect(server[:-1], autocommit=True) as db:
+            db.execute(text.replace(SCHEMA, schema))
+    clock.set(END)
+    ran.clear()
+    with earmark.connect(database, clock=clock) as ledger:
+        yield ledger
+
+
+def jobs(ledger):
+    return {job.event.id: job for job in ledger.jobs()}
+
+
+def test_it_opens_whole(stored):
+    assert stored.verify().ok
+    # Held: 8 reserved, 16 and 10 unknown, 64 disputed. Committed: 1, 2, (4 - 2) EUR at 1.5, and 32.
+    assert figures(stored) == (98, 38, 9, 864)
+    assert {one.state for one in stored.operations()} == set(earmark.OperationState)
+    assert {item.kind for item in stored.inbox()} == set(earmark.InboxKind)
+    for state in ("granted", "rejected", "revoked"):
+        assert stored.review(state).approval.state == state
+    assert {state: jobs(stored)[state].state for state in earmark.JobState} == {
+        state: state for state in earmark.JobState
+    }
+    outcomes = {event.outcome for event in stored.events()}
+    assert outcomes == set(earmark.Outcome) - {"duplicate", "unreadable"}
+    assert stored.position("feed") == 20
+    assert stored.budget("task/cold").frozen == "under review"
+    assert stored.sources()[0].routes[0].workflow == "work"
+    assert [one.name for one in (*stored.schedules(), *stored.notifications())] == [
+        "hourly",
+        "team",
+    ]
+    assert [token.actor for token in stored.tokens()] == ["dana"]
+    assert all(stored.why(one.id).steps for one in (*stored.operations(), *stored.jobs()))
+
+
+def test_what_has_run_does_not_run_again(stored):
+    with stored.acting_as("alice").task("task/another"):
+        assert pay("done", 2) == "paid done"
+        with refused("expired"):
+            pay("pruned", 1)
+        with refused("outcome_unknown"):
+            pay("lost", 10)
+        with refused("conflict"):
+            pay("done", 3)
+    event = earmark.Event(id="succeeded", workflow="work", data={"n": 1})
+    assert stored.deliver("feed", event).outcome == "duplicate"
+    assert ran == []
+
+
+def test_its_work_can_be_finished(stored, receiver):
+    alice, dana = stored.acting_as("alice"), stored.acting_as("dana")
+    for item in dana.inbox():
+        if item.kind == "approval":
+            dana.approve(item.id, item.quote.digest)
+        else:
+            dana.resolve(item.id, earmark.Applied())
+    assert alice.dispatch("reserved", receiver).state == "succeeded"
+    with alice.task("task/new"):
+        pay("asked", 60)
+    stored.set_resource("item", version=4)
+    stored.retry_job(jobs(stored)["failed"].id)
+
+    @earmark.handler("work")
+    def work(job):
+        if job.event.id == "waiting":
+            assert job.saved == {"step": 2}
+            pay("large", 100)
+
+    earmark.Worker(stored, [work]).drain()
+    unfinished = "waiting", "pending", "running", "unknown", "failed", "ahead"
+    assert {jobs(stored)[id].state for id in unfinished} == {"succeeded"}
+    assert (ran, receiver.calls) == (["asked", "large"], 1)
+    assert figures(stored)[:2] == (0, Decimal(38 + 98 + 60 + 100))
+    assert stored.inbox() == []
+    assert stored.verify().ok
