@@ -1,5 +1,6 @@
 """The public surface, one fact a line, so that an addition changes no line. Run it to record them."""
 
+import dataclasses
 import enum
 import inspect
 from importlib import import_module
@@ -9,7 +10,7 @@ import typer
 from support import public
 
 import earmark
-from earmark import cli
+from earmark import cli, console
 from earmark.server import commands, create_app, openapi
 from earmark.testing import fixtures
 
@@ -36,7 +37,9 @@ def of_class(name, kind):
         return
     yield from (f"{name}.{field}" for field in public.fields(kind))
     made_by_users = ("Amount", "Applied", "NoEffect", "Route", "Resource", "Worker")
-    if kind.__name__ in made_by_users or name.count(".") > 1:
+    # A dataclass that extends an SDK's takes that SDK's arguments too, which are not ours to keep.
+    written_here = not dataclasses.is_dataclass(kind) and inspect.isfunction(kind.__init__)
+    if kind.__name__ in made_by_users or (name.count(".") > 1 and written_here):
         yield from signature(name, kind.__init__)
     for member, thing in public.members(kind).items():
         if isinstance(thing, property):
@@ -79,7 +82,9 @@ def of_commands():
 
 
 def of_routes(ledger):
-    for route in create_app(ledger).routes:
+    pages = console.router(ledger._session.backend, None).routes
+    links = [page for page in pages if page.path in ("/", "/find")]
+    for route in (*create_app(ledger).routes, *links):
         for method in getattr(route, "methods", None) or ():
             if method != "HEAD":
                 yield f"{method} {route.path}"

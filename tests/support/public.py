@@ -24,7 +24,8 @@ def fields(kind):
     if issubclass(kind, BaseModel):
         return list(kind.model_fields)
     if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind) if field.compare]
+        own = inspect.get_annotations(kind)
+        return [one.name for one in dataclasses.fields(kind) if one.compare and one.name in own]
     return []
 
 

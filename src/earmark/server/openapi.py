@@ -83,8 +83,9 @@ class _Schemas(GenerateJsonSchema):
 
 def _tidy(shared: dict[str, Any]) -> None:
     """Turn what pydantic says of Python's records into what is true of their JSON."""
-    del shared["Route-Output"], shared["Applied"]["properties"]["result_gone"]
-    shared["Route"] = shared.pop("Route-Input")
+    del shared["Applied"]["properties"]["result_gone"]
+    if shared.pop("Route-Output", None):  # Newer pydantics describe it twice.
+        shared["Route"] = shared.pop("Route-Input")
     for name, schema in shared.items():
         if "properties" not in schema:
             continue
