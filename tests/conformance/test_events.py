@@ -214,6 +214,63 @@ def test_a_waiting_job_is_woken_passed_over_or_given_up(ledger, clock):
     assert ledger.claim_job(never).job.state == "expired"
 
 
+def test_a_version_that_comes_after_max_wait_starts_nothing(ledger, clock):
+    shop(ledger, max_wait=100)
+    late = send(ledger, "a", 2).job_id
+    clock.advance(100)
+    ledger.set_resource("item", version=2)
+    assert ledger.claim_job(late).outcome == "not_pending"
+    assert standing(ledger, late) == ("expired", 0)
+
+
+@pytest.mark.parametrize("overlap", ["coalesce", "replace"])
+def test_a_job_that_expired_while_it_waited_displaces_no_other(ledger, clock, overlap):
+    shop(ledger, overlap=overlap)
+    good = send(ledger, "a", 2).job_id
+    brief = send(ledger, "b", 2, expires_at=clock.now() + timedelta(seconds=5)).job_id
+    clock.advance(5)
+    ledger.set_resource("item", version=2)
+    assert standing(ledger, brief) == ("expired", 0)
+    assert finish(ledger, good).state == "succeeded"
+
+
+@pytest.mark.parametrize("overlap", ["skip", "once"])
+def test_a_job_that_has_waited_too_long_holds_off_no_event(ledger, clock, overlap):
+    shop(ledger, overlap=overlap, max_wait=100)
+    old = send(ledger, "a", 2).job_id
+    clock.advance(99)
+    assert send(ledger, "b", 2).outcome == "overlap"
+    clock.advance(1)
+    new = send(ledger, "c", 2)
+    assert (new.outcome, standing(ledger, old)) == ("ahead", ("expired", 0))
+    ledger.set_resource("item", version=2)
+    assert finish(ledger, new.job_id).state == "succeeded"
+
+
+@pytest.mark.parametrize("overlap", ["skip", "once"])
+@pytest.mark.parametrize("dropped", [{"versions": [2]}, {"sources": ["inventory"]}], ids=str)
+def test_a_job_whose_source_or_version_was_dropped_gives_way(ledger, overlap, dropped):
+    shop(ledger, overlap=overlap)
+    both = {"versions": [1, 2], "sources": ["inventory", "legacy"]}
+    ledger.set_workflow("restock", **both)
+    event = earmark.Event(id="a", workflow="restock", resource="item", version=1)
+    old = ledger.deliver("legacy", event).job_id
+    ledger.set_workflow("restock", **dropped)
+    new = send(ledger, "b", 1, workflow_version=2)
+    assert new.outcome == "admitted"
+    ledger.set_workflow("restock", **both)
+    assert ledger.claim_job(old).job.state == "superseded"
+    assert finish(ledger, new.job_id).state == "succeeded"
+
+
+def test_under_once_a_job_that_has_run_stands_though_its_version_was_dropped(ledger):
+    shop(ledger, overlap="once")
+    old = send(ledger, "a", 1).job_id
+    ledger.finish_job(old, ledger.claim_job(old).lease, error="it paid, and then failed")
+    ledger.set_workflow("restock", versions=[2])
+    assert send(ledger, "b", 1, workflow_version=2).outcome == "overlap"
+
+
 def test_text_versions_are_equal_replaced_or_unseen(ledger):
     shop(ledger, version="abc")
     ledger.set_source("inventory", authoritative=True)

@@ -139,6 +139,20 @@ def test_a_wait_for_approval_ends_by_rejection_or_after_max_wait(ledger, clock, 
     assert not list(ledger.inbox())
 
 
+def test_an_approval_after_max_wait_buys_nothing_though_no_worker_had_looked(
+    ledger, clock, receiver
+):
+    shop(ledger, approve_above="5 USD", max_wait=60)
+    buy = buying(receiver)
+    job = send(ledger, "a").job_id
+    work(ledger, lambda job: buy(job.id))
+    [request] = ledger.inbox()
+    clock.advance(60)
+    ledger.acting_as("dana").approve(request.quote.id, request.quote.digest)
+    work(ledger, lambda job: buy(job.id))
+    assert (standing(ledger, job), receiver.calls) == (("expired", 0), 0)
+
+
 def test_a_handler_that_repeats_an_answered_request_does_not_spin(ledger, receiver):
     shop(ledger, approve_above="5 USD")
     buy, raised = buying(receiver), []

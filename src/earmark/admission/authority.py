@@ -145,5 +145,10 @@ class Jobs:
 
     def quote_answered(self, tx: Tx, job_id: str, quote_id: str) -> None:
         job = lifecycle.load_job(tx, job_id)
-        if job.waiting_for == quote_id:
+        if job.waiting_for != quote_id:
+            return
+        if rules.waited_out(job, lifecycle.workflow_of(tx, job), tx.now):
+            # The answer came too late. Its next claim ends the job, and withdraws the request.
+            tx.put(JOBS, replace(job, due_at=tx.now))
+        else:
             lifecycle.move(tx, job, PENDING, "its request was answered", due_at=tx.now)

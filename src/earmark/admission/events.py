@@ -19,7 +19,7 @@ from earmark.admission.records import (
     Position,
     Workflow,
 )
-from earmark.admission.rules import PENDING, SCHEDULE, WAITING, Age
+from earmark.admission.rules import EXPIRED, PENDING, SCHEDULE, SUPERSEDED, WAITING, Age
 from earmark.admission.sources import SOURCES, check_publisher, load_source
 from earmark.admission.tables import EVENTS, JOBS, POSITIONS, WORKFLOWS
 from earmark.spending.access import resource_lock
@@ -69,15 +69,22 @@ def lock_events(tx: Tx, source: str, events: Sequence[Event], positioned: bool =
 def admit(tx: Tx, source: str, event: Event, content: str | None = None) -> Decision:
     """Record one decision. `content` replaces the digest where copies of an event may differ."""
     content = content or event_digest(event)
-    workflow = tx.get(WORKFLOWS, event.workflow)
     first = tx.get(EVENTS, event.id, source, "")
     if first is None:
-        decision = _decide(tx, source, event, workflow)
+        decision = _decide(tx, source, event, tx.get(WORKFLOWS, event.workflow))
     elif first.digest == content:
         decision = Decision(Outcome.DUPLICATE, first.job_id, first.original)
     else:
         decision = Decision(Outcome.CONFLICT, reason="an event with this id had other content")
     variant = content if decision.outcome is Outcome.CONFLICT else ""
+    return record(tx, source, event, decision, content, variant)
+
+
+def record(
+    tx: Tx, source: str, event: Event, decision: Decision, content: str, variant: str
+) -> Decision:
+    """Keep each variant of an event once, and journal every decision on it."""
+    workflow = tx.get(WORKFLOWS, event.workflow)
     budget = workflow.budget if workflow else None
     if tx.get(EVENTS, event.id, source, variant) is None:
         received = Delivery(
@@ -162,8 +169,16 @@ def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: 
         else f"finished_at IS NULL AND {live}"
     )
     where = f"lane = ? AND workflow = ? AND version {version} AND {counts} LIMIT 1"
-    found = tx.find(JOBS, where, lane, workflow.name, *values, to_micros(tx.now))
-    return next(iter(found), None)
+    while found := tx.find(JOBS, where, lane, workflow.name, *values, to_micros(tx.now)):
+        [job] = found
+        too_late = rules.waited_out(job, workflow, tx.now)
+        if (once and job.started) or not (too_late or rules.is_disowned(job, workflow)):
+            return job
+        # It would take this event down with it. It ends here, so that the two can never both run.
+        tx.lock(root_lock(job.budget))
+        displaced = f"{workflow.name} dropped its source or version, and a later event came"
+        lifecycle.move(tx, job, EXPIRED if too_late else SUPERSEDED, too_late or displaced)
+    return None
 
 
 def _start(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> Decision:

@@ -59,15 +59,13 @@ def catch_up(tx: Tx, job: Job) -> Job:
         return job
     if job.state is RUNNING:
         return lifecycle.lapse(tx, job)
-    if is_expired(job.expires_at, tx.now):
-        return lifecycle.move(tx, job, EXPIRED, "its event expired while it waited")
-    give_up = (job.waited_since or job.created_at) + lifecycle.workflow_of(tx, job).max_wait
-    if is_expired(give_up, tx.now):
-        return lifecycle.move(tx, job, EXPIRED, "it waited longer than max_wait")
+    workflow = lifecycle.workflow_of(tx, job)
+    if reason := rules.waited_out(job, workflow, tx.now):
+        return lifecycle.move(tx, job, EXPIRED, reason)
     if job.waiting_for is not None:
         note_lapse(tx, load_quote(tx, job.waiting_for))
         return lifecycle.move(tx, job, PENDING, "its request expired", due_at=tx.now)
-    later = lifecycle.later(tx, job)
+    later, give_up = lifecycle.later(tx, job), rules.wait_ends(job, workflow)
     later["due_at"] = min(filter(None, [later["due_at"], give_up, job.expires_at]))
     return tx.put(JOBS, replace(job, **later))
 

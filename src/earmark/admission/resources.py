@@ -8,7 +8,7 @@ from typing import Any
 from earmark.admission import lifecycle, rules
 from earmark.admission.authority import leased_job
 from earmark.admission.records import Job, Recheck
-from earmark.admission.rules import PENDING, SUPERSEDED, Age
+from earmark.admission.rules import EXPIRED, PENDING, SUPERSEDED, Age
 from earmark.admission.tables import JOBS, WORKFLOWS
 from earmark.spending.access import load_resource, resource_lock
 from earmark.spending.records import ReplacedVersion, Resource
@@ -45,7 +45,9 @@ def record_state(tx: Tx, path: str, before: Resource | None, after: Resource) ->
 def _reconsider(tx: Tx, job: Job, resource: Resource) -> None:
     workflow = lifecycle.workflow_of(tx, job)
     moved_on = f"{resource.id} has moved on to version {resource.version}"
-    if not rules.awaits_version(job):
+    if reason := rules.waited_out(job, workflow, tx.now):
+        lifecycle.move(tx, job, EXPIRED, reason)
+    elif not rules.awaits_version(job):
         if rules.is_outdated(job, resource) and workflow.recheck is Recheck.DISPATCH:
             lifecycle.move(tx, job, SUPERSEDED, moved_on)
     elif (age := age_of(tx, resource.id, job.version)) is Age.STALE:

@@ -12,14 +12,13 @@ from earmark.admission.events import (
     advance,
     event_digest,
     lock_events,
-    subject_of,
+    record,
 )
-from earmark.admission.records import Decision, Delivery, Outcome
+from earmark.admission.records import Decision, Outcome
 from earmark.admission.routes import Routed
 from earmark.admission.sources import check_publisher
-from earmark.admission.tables import EVENTS, WORKFLOWS
+from earmark.admission.tables import EVENTS
 from earmark.store.command import command
-from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx
 from earmark.values.digest import digest
 from earmark.values.names import Id, SourceName, Version
@@ -48,22 +47,5 @@ def _decide(tx: Tx, source: str, one: Routed) -> Decision:
         return admit(tx, source, event, one.content)
     # As a variant it leaves the identity free, so a redelivery gets in once the route is mended.
     content = one.content or event_digest(event)
-    variant = digest("unreadable", content)
-    workflow = tx.get(WORKFLOWS, event.workflow)
-    budget = workflow.budget if workflow else None
-    if tx.get(EVENTS, event.id, source, variant) is None:
-        received = Delivery(
-            **vars(event),
-            source=source,
-            variant=variant,
-            digest=content,
-            received_at=tx.now,
-            budget=budget,
-            outcome=Outcome.UNREADABLE,
-            original=Outcome.UNREADABLE,
-            reason=one.problem,
-        )
-        tx.put(EVENTS, received)
-    facts = {"workflow": event.workflow, "reason": one.problem, "digest": content}
-    tx.record(budget or LEDGER_WIDE, "event.unreadable", subject_of(source, event.id), **facts)
-    return Decision(Outcome.UNREADABLE, reason=one.problem)
+    decision = Decision(Outcome.UNREADABLE, reason=one.problem)
+    return record(tx, source, event, decision, content, variant=digest("unreadable", content))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from enum import Enum, auto
 
 from earmark.admission.records import Job, JobState, Overlap, Workflow
 from earmark.spending.records import Resource
-from earmark.spending.rules import check_allowed
+from earmark.spending.rules import check_allowed, is_expired
 from earmark.values.errors import Denied
 
 WAITING, PENDING, RUNNING, UNKNOWN, SUCCEEDED, FAILED, EXPIRED, DENIED, SUPERSEDED, CANCELLED = (
@@ -47,14 +48,37 @@ def age(resource: Resource | None, version: int | str | None, was_replaced: bool
     return Age.STALE if was_replaced else Age.AHEAD
 
 
+def listens_to(workflow: Workflow, source: str) -> bool:
+    return source in workflow.sources or source.startswith(SCHEDULE)
+
+
 def check_admissible(workflow: Workflow, source: str, resource: Resource | None) -> None:
-    if source not in workflow.sources and not source.startswith(SCHEDULE):
+    if not listens_to(workflow, source):
         raise Denied(f"{source} is not one of the sources of {workflow.name}. An admin can add it.")
     check_allowed(resource, workflow.actor)
 
 
 def awaits_version(job: Job) -> bool:
     return job.state is WAITING and job.waiting_for is None
+
+
+def wait_ends(job: Job, workflow: Workflow) -> datetime:
+    return (job.waited_since or job.created_at) + workflow.max_wait
+
+
+def waited_out(job: Job, workflow: Workflow, now: datetime) -> str | None:
+    """Why a waiting job has expired. That holds whether or not a worker has noticed yet."""
+    if job.state is not WAITING:
+        return None
+    if is_expired(job.expires_at, now):
+        return "its event expired while it waited"
+    return "it waited longer than max_wait" if is_expired(wait_ends(job, workflow), now) else None
+
+
+def is_disowned(job: Job, workflow: Workflow) -> bool:
+    """Whether a job that is not under way has a source or a version that its workflow dropped."""
+    accepted = listens_to(workflow, job.source) and job.workflow_version in workflow.versions
+    return job.state in (WAITING, PENDING) and not accepted
 
 
 def is_outdated(job: Job, resource: Resource | None) -> bool:
