@@ -217,7 +217,11 @@ MISTAKES = {
         '[budgets.sales]\n[workflows.w]\nactor = "a"\nbudget = "SALES"',
         "There is no budget 'SALES' in the file or in the ledger. Did you mean 'sales'?",
     ),
-    "no workflow": ('[schedules.s]\ncron = "@daily"\nworkflow = "w"', "Add [workflows.w]."),
+    "misspelt workflow": (
+        '[budgets.b]\n[workflows.report]\nactor = "a"\nbudget = "b"\n'
+        '[schedules.s]\ncron = "@daily"\nworkflow = "reprot"',
+        "Did you mean 'report'?",
+    ),
     "gateway with no name": ('[mcp]\nactor = "a"', "Write [mcp.NAME]."),
     "no name": ('[budgets]\nlimits = "5 USD"', "Write [budgets.NAME]"),
     "array of tables": ("[[budgets]]", "Write [budgets.NAME]"),
@@ -299,3 +303,15 @@ def test_the_manual_has_every_key(kind):
     manual = (ROOT / "docs/policy.md").read_text(encoding="utf-8")
     section = manual.partition(f"## `[{kind}.")[2].partition("\n## ")[0]
     assert [key for key in KINDS[kind].keys if f"`{key}`" not in section] == []
+
+
+def test_a_schedule_written_before_its_workflow_is_left_out_with_a_warning(apply, reopen):
+    policy = '[budgets.b]\n[schedules.nightly]\ncron = "@daily"\nworkflow = "report"\n'
+    assert "left out and will not tick, as there is no workflow report" in apply(policy).out
+    ledger = reopen()
+    assert ([budget.path for budget in ledger.budgets()], ledger.schedules()) == (["b"], [])
+    assert apply(policy + '[workflows.report]\nactor = "a"\nbudget = "b"').code == 0
+    # Were this let through, the schedule would go on ticking for the workflow that it had.
+    moved = apply(policy.replace("report", "audit"))
+    assert (moved.code, "Add [workflows.audit]." in moved.err) == (2, True)
+    assert [schedule.workflow for schedule in ledger.schedules()] == ["report"]

@@ -226,13 +226,29 @@ def _apply_all(tx: Tx, steps: list[_Step]) -> list[Change]:
         except InvalidInput as error:
             problems.append(f"{heading(step.kind, step.name)} {error}")
         except NotFound as error:
+            if early := _too_early(tx, step):
+                changes.append(early)
             # What is missing may be a table that has just been reported.
-            if not problems:
+            elif not problems:
                 problems.append(f"{heading(step.kind, step.name)} {_missing(step, steps) or error}")
     if locks:
         tx.lock(*locks)
     _refuse_any(problems)
     return changes
+
+
+def _too_early(tx: Tx, step: _Step) -> Change | None:
+    """A new schedule, like a route, may be written before its workflow. A misspelling may not."""
+    if step.kind != "schedules" or tx.get(SCHEDULES, step.name) is not None:
+        return None
+    name = step.arguments["workflow"]
+    if did_you_mean(name, (workflow.name for workflow in tx.scan(WORKFLOWS, ["name"]))):
+        return None
+    note = (
+        f"It is left out and will not tick, as there is no workflow {name}. "
+        f"Add {heading('workflows', name)}, and apply this file again."
+    )
+    return Change(step.kind, step.name, Effect.UNCHANGED, {}, {}, (note,))
 
 
 def _missing(step: _Step, steps: list[_Step]) -> str | None:
