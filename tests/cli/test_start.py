@@ -71,6 +71,14 @@ def test_looking_at_a_ledger_that_is_not_there_creates_none(cli):
         assert (ran.code, "There is no ledger at" in ran.err) == (1, True), command
 
 
+def test_looking_at_an_empty_file_makes_no_ledger_of_it(tmp_path):
+    (tmp_path / "earmark.db").touch()
+    ran = in_process("verify")
+    assert (ran.code, "There is no ledger at" in ran.err) == (1, True)
+    assert (tmp_path / "earmark.db").read_bytes() == b""
+    assert in_process("migrate").code == in_process("verify").code == 0
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_each_command_has_help_and_a_place_in_the_manual(name):
     assert f"  {name} " in in_process().out
@@ -80,6 +88,13 @@ def test_each_command_has_help_and_a_place_in_the_manual(name):
     assert re.search(rf"^\| `{name}[ `]", manual, re.M)
     flags = set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", ran.out, re.M))
     assert [flag for flag in flags if flag not in manual] == []
+    assert name == "token" or {"--db", "--json", "--as"} <= flags
+
+
+def test_a_script_can_give_every_command_the_same_options(tmp_path):
+    for command in ["demo", "init", "migrate", "backup copy.db"]:
+        assert in_process(*command.split(), "--db", "my.db", "--json", "--as", "admin").json
+    assert sorted(file.name for file in tmp_path.glob("*.db")) == ["copy.db", "my.db"]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +108,12 @@ def test_each_command_has_help_and_a_place_in_the_manual(name):
         (["budgets", "--db", "mysql://localhost/x"], 2, "not a ledger's address"),
         (["budgets", "--db", "notes.txt"], 1, "is not an Earmark ledger"),
         (["apply", "missing.toml"], 2, "missing.toml cannot be read"),
-        (["init", "notes.txt"], 1, "notes.txt: File exists"),
+        (["init", "notes.txt"], 2, "notes.txt is a file. Name a folder"),
+        (["init", "notes.txt/shop"], 1, "notes.txt/shop: Not a directory"),
+        (["migrate", "--as", "dana"], 1, "Only an admin may migrate"),
+        (["serve", "--port", "0", "--as", "dana"], 1, "Only an admin may serve"),
+        (["backup", "b.db", "--as", "dana"], 1, "Only an admin may back"),
+        (["copy", "other.db", "--as", "dana"], 1, "Only an admin may copy"),
         (["demo", "--serve", "--json"], 2, "Leave one of the two out"),
     ],
 )

@@ -51,11 +51,11 @@ COMMANDS = {
     },
     "Keep": {
         "verify": ("audit", "Check the counters and the journal."),
-        "export": ("audit", "Write operations or the journal to CSV or JSON Lines."),
-        "prune": ("audit", "Remove old payloads, arguments and results."),
-        "backup": ("audit", "Copy a live SQLite ledger."),
-        "copy": ("audit", "Move a ledger to an empty database."),
-        "migrate": ("apply", "Create a ledger, or bring it up to this version's format."),
+        "export": ("export", "Write operations or the journal to CSV or JSON Lines."),
+        "prune": ("upkeep", "Remove old payloads, arguments and results."),
+        "backup": ("upkeep", "Copy a live SQLite ledger."),
+        "copy": ("upkeep", "Move a ledger to an empty database."),
+        "migrate": ("upkeep", "Create a ledger, or bring it up to this version's format."),
     },
 }
 _MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}

@@ -1,4 +1,4 @@
-"""Setting a ledger up: `apply` and `migrate`."""
+"""`apply`: putting a policy file in force."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ from earmark.cli.common import (
     emit,
     has_ledger,
     opened,
-    opened_store,
     run,
     say,
     warn,
@@ -133,17 +132,3 @@ def _written(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_written, value))}]"
     return "none" if value is None else dumps(value).removesuffix(".0")
-
-
-def migrate(db: Db = DEFAULT_DB, as_json: Json = False) -> None:
-    """Create a ledger, or bring one up to this version's format.
-
-    Connecting does the same. Run this to have it done at a time that you choose.
-    """
-    with opened_store(db, create=True) as store:
-        if as_json:
-            emit({"id": store.ledger_id, "format": store.format})
-        else:
-            say(
-                f"{store.driver.location} is the ledger {store.ledger_id}, at format {store.format}."
-            )

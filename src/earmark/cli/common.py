@@ -23,7 +23,8 @@ from earmark.ledger.session import complete
 from earmark.store.command import Command
 from earmark.store.engine import Store
 from earmark.values.data import MAX_DEPTH, dumps, plain
-from earmark.values.errors import InvalidInput, NotFound, escaped, shown
+from earmark.values.errors import Denied, InvalidInput, NotFound, escaped, shown
+from earmark.values.names import ADMIN
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -48,6 +49,10 @@ Db = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 As = Annotated[str | None, typer.Option("--as", metavar="ACTOR", help="Act as this actor.")]
+# So that a script can give every command the same three options.
+_NO_LEDGER = "Has no effect: this command opens no ledger of yours."
+UnusedDb = Annotated[str | None, typer.Option("--db", metavar="PATH_OR_URL", help=_NO_LEDGER)]
+UnusedAs = Annotated[str | None, typer.Option("--as", metavar="ACTOR", help=_NO_LEDGER)]
 
 
 def is_served(db: str) -> bool:
@@ -64,7 +69,7 @@ def has_ledger(db: str) -> bool:
         return True
     driver = _driver(db)
     if not driver.remote:
-        return os.path.exists(driver.location)
+        return os.path.exists(driver.location) and os.path.getsize(driver.location) > 0
     with closing(driver.connect()) as connection:
         return driver.holds_ledger(connection)
 
@@ -84,6 +89,12 @@ def opened(db: str, actor: str | None = None, *, create: bool = False) -> Iterat
         require_ledger(db)
     with connect(db, token=token_for(db)) as ledger:
         yield ledger if actor is None else ledger.acting_as(actor)
+
+
+def require_admin(actor: str | None, to: str) -> None:
+    """For work on the database itself, where no command is there to check --as."""
+    if actor not in (None, ADMIN):
+        raise Denied(f"Only an admin may {to}, and this is {actor}. Leave --as out.")
 
 
 @contextmanager
@@ -146,6 +157,10 @@ def cell(value: object) -> str:
     if isinstance(value, list | tuple):
         return ", ".join(map(cell, value)) or "-"
     return escaped(str(value))
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def say(

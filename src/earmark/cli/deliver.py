@@ -22,6 +22,7 @@ from earmark.cli.common import (
     Db,
     Json,
     cell,
+    counted,
     emit,
     opened,
     paint,
@@ -115,10 +116,6 @@ def _size(stream: BufferedReader) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class _Report:
     """Counts in constant memory. As JSON, each decision is written once it is committed."""
 
@@ -162,16 +159,16 @@ class _Report:
             self._write(f"],{json.dumps(totals)[1:]}\n")
             return
         if self._dry_run:
-            say(f"Read {_counted(self._good, 'event')}, and wrote nothing.")
+            say(f"Read {counted(self._good, 'event')}, and wrote nothing.")
         elif self.finished or self._reached:
-            say(f"Delivered {_counted(self._outcomes.total(), 'event')}.")
+            say(f"Delivered {counted(self._outcomes.total(), 'event')}.")
         width = len(f"{max(self._outcomes.values(), default=0):,}")
         for outcome, count in self._outcomes.most_common():
             reason = self._first_reasons.get(outcome)
             example = f" ({'as on ' if count > 1 else ''}{cell(reason)})" if reason else ""
             typer.echo(f"  {count:>{width},} {paint(outcome)}{example}")
         if self.bad:
-            warn(f"Left out {_counted(self.bad, 'bad line')}. Mend the file and run this again.")
+            warn(f"Left out {counted(self.bad, 'bad line')}. Mend the file and run this again.")
         if self._reached and not self.finished:
             warn(f"Stopped after line {self._reached}. Running this again is safe.")
 

@@ -15,7 +15,7 @@ import typer
 
 from earmark.admission.records import Event
 from earmark.cli.budgets import show_balances
-from earmark.cli.common import Json, emit, paint, say
+from earmark.cli.common import Json, UnusedAs, UnusedDb, emit, paint, say
 from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
 from earmark.spending.records import Operation
@@ -31,7 +31,9 @@ def demo(
         bool, typer.Option("--serve", help="Open the console on a lively ledger instead.")
     ] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="With --serve: the port.")] = 8000,
+    db: UnusedDb = None,
     as_json: Json = False,
+    actor: UnusedAs = None,
 ) -> None:
     """Play a race, a lost reply and some awkward events on a throwaway ledger."""
     if serve:

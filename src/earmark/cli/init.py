@@ -10,8 +10,8 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli.common import Json, emit, say
-from earmark.values.errors import Conflict
+from earmark.cli.common import Json, UnusedAs, UnusedDb, emit, say
+from earmark.values.errors import Conflict, InvalidInput
 
 FILES = ("earmark.toml", "app.py", "events.jsonl")
 NEXT = (
@@ -25,7 +25,9 @@ NEXT = (
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to write.")] = Path(),
+    db: UnusedDb = None,
     as_json: Json = False,
+    actor: UnusedAs = None,
 ) -> None:
     """Write a policy, a handler with its action, and some events. Nothing is overwritten."""
     if taken := [name for name in FILES if os.path.lexists(folder / name)]:
@@ -33,6 +35,8 @@ def init(
             f"{folder.resolve()} already has {', '.join(taken)}, so nothing was written. "
             "Name another folder: earmark init example"
         )
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInput(f"{folder} is a file. Name a folder: earmark init example")
     folder.mkdir(parents=True, exist_ok=True)
     for name in FILES:
         with (folder / name).open("xb") as file:

@@ -17,6 +17,7 @@ from earmark.cli.common import (
     emit,
     opened,
     opened_store,
+    require_admin,
     say,
     table,
     warn,
@@ -46,12 +47,14 @@ def serve(
     max_requests: Annotated[int, typer.Option(min=1, help="Requests in progress at once.")] = 512,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
+    actor: As = None,
 ) -> None:
     """Serve the API, the webhooks and the console, until interrupted."""
     from earmark.server import create_app
     from earmark.server.listen import listen
     from earmark.sources.webhooks import warnings
 
+    require_admin(actor, "serve a ledger")
     start_logging(as_json, quiet=True)
     with opened_store(db, create=True) as store:
         ledger = Ledger(store)
