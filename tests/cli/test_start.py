@@ -1,6 +1,7 @@
 """The first commands, and what all commands share."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -154,3 +155,26 @@ def test_a_reader_that_stops_early_causes_no_traceback():
         process.stdout.close()
         assert process.stderr.read() == b""
     assert len(in_process("budgets", "--json").json) == 1
+
+
+def unread(*arguments, stream="stdout"):
+    """Run a command with one of its streams on a pipe whose reader has already gone."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: closed}
+        return subprocess.run([sys.executable, "-m", "earmark.cli", *arguments], **streams)
+
+
+def test_help_that_nobody_reads_reports_no_error():
+    assert unread("--help").stderr == b""
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_reader_that_stops_early_leaves_no_event_undelivered(tmp_path, stream):
+    in_process("init")
+    in_process("apply")
+    events = [json.dumps({"id": f"E{n}", "workflow": "restock"}) for n in range(600)]
+    (tmp_path / "many.jsonl").write_text("\n".join(["not JSON", *events]))
+    assert unread("deliver", "inventory", "many.jsonl", "--json", stream=stream).returncode == 2
+    assert len(in_process("jobs", "--limit", "1000", "--json").json["items"]) == 600

@@ -195,6 +195,7 @@ def test_drain_finds_work_across_modules_and_logs_json(ledger, start, receiver):
         (None, "There is no module broken"),
         ("\nimport absent_package", "No module named 'absent_package' (broken.py, line 2)"),
         ("def f(:", "broken could not be imported: SyntaxError"),
+        ("import asyncio; raise asyncio.CancelledError", "CancelledError"),
         ("x = 1", "no handler or action in broken"),
     ],
 )
@@ -219,3 +220,20 @@ def test_it_rides_out_a_database_restart(start, receiver):
         worker.terminate()
         ended(worker)
     assert receiver.calls == 2
+
+
+@sqlite_only
+def test_a_module_with_the_name_of_one_of_pythons_is_not_taken_for_empty(start):
+    Path("queue.py").write_text(APP)
+    assert "Rename your queue.py" in ended(start("queue", "--drain"), 2)
+
+
+@sqlite_only
+def test_on_sigterm_during_a_slow_import_it_exits_0(ledger, start):
+    shop(ledger)
+    job = send(ledger, "a").job_id
+    Path("slow.py").write_text("from app import *\npause('importing')")
+    worker = start("slow", pause="importing")
+    worker.terminate()
+    ended(worker)
+    assert standing(ledger, job) == ("pending", 0)

@@ -68,6 +68,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _run(arguments or ["--help"])
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:
+        # The reader has gone. Python would complain at exit of what is left to flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except Exception as error:
         if os.environ.get("EARMARK_DEBUG"):
             raise

@@ -8,9 +8,9 @@ import stat
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from io import BufferedReader
-from typing import Annotated, cast
+from typing import Annotated, TextIO, cast
 
 import typer
 
@@ -116,6 +116,16 @@ def _size(stream: BufferedReader) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
+@contextmanager
+def _reader_may_leave(stream: TextIO) -> Iterator[None]:
+    """Piping the report to `head` must not leave the rest of the file undelivered."""
+    try:
+        yield
+    except BrokenPipeError:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+
+
 class _Report:
     """Counts in constant memory. As JSON, each decision is written once it is committed."""
 
@@ -135,11 +145,12 @@ class _Report:
                 continue
             self.bad += 1
             if self._as_json:
-                problem = {"code": found.code, "line": number, "detail": str(found)}
-                typer.echo(json.dumps(problem), err=True)
+                problem = json.dumps({"code": found.code, "line": number, "detail": str(found)})
             else:
-                # Through sys.stderr itself, which a progress bar replaces to keep clear of it.
-                print(f"Bad line {number}: {escaped(str(found))}", file=sys.stderr)
+                problem = f"Bad line {number}: {escaped(str(found))}"
+            # Through sys.stderr itself, which a progress bar replaces to keep clear of it.
+            with _reader_may_leave(sys.stderr):
+                print(problem, file=sys.stderr)
 
     def add(self, events: dict[int, Event], decisions: list[Decision]) -> None:
         written = []
@@ -174,7 +185,8 @@ class _Report:
 
     def _write(self, text: str) -> None:
         if self._as_json:
-            typer.echo(text, nl=False)
+            with _reader_may_leave(sys.stdout):
+                typer.echo(text, nl=False)
 
 
 def _try_routes(source: sources.Source, body: bytes, type: str | None, as_json: bool) -> None:

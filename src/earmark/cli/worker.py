@@ -50,19 +50,21 @@ def worker(
     On SIGTERM or Ctrl-C it claims no more, lets its jobs finish, and exits 0. A second signal hands
     them back at once.
     """
-    sys.path.insert(0, os.getcwd())
-    work = [one for name in modules for one in _work_in(_imported(name))]
-    if not work:
-        raise InvalidInput(
-            f"There is no handler or action in {', '.join(modules)}. Decorate a function with "
-            "@earmark.handler(WORKFLOW), or import one at the top of the module."
-        )
-    start_logging(as_json, quiet)
-    with opened(db, actor) as ledger:
-        running = Worker(ledger, work, concurrency=concurrency, brokers=True)
-        with _stopped_by_signals(running, grace):
-            running.drain() if drain else running.run()
-    log.info("The worker has stopped.")
+    # Imports can be slow, and until they are done there is nothing to finish or hand back.
+    with _handling(lambda *_: os._exit(0), signal.SIGTERM):
+        sys.path.insert(0, os.getcwd())
+        work = [one for name in modules for one in _work_in(_imported(name))]
+        if not work:
+            raise InvalidInput(
+                f"There is no handler or action in {', '.join(modules)}. Decorate a function with "
+                "@earmark.handler(WORKFLOW), or import one at the top of the module."
+            )
+        start_logging(as_json, quiet)
+        with opened(db, actor) as ledger:
+            running = Worker(ledger, work, concurrency=concurrency, brokers=True)
+            with _stopped_by_signals(running, grace):
+                running.drain() if drain else running.run()
+        log.info("The worker has stopped.")
 
 
 def _imported(given: str) -> ModuleType:
@@ -72,9 +74,14 @@ def _imported(given: str) -> ModuleType:
             f"{shown(given)} is not a module in or under this folder. Run the worker from your "
             "project's folder, and give a name such as app or agents.refunds."
         )
+    loaded, file = sys.modules.get(name), os.path.abspath(f"{name}.py")
+    if loaded and os.path.exists(file) and getattr(loaded, "__file__", None) != file:
+        raise InvalidInput(f"Python already has a module named {name}. Rename your {name}.py.")
     try:
         return import_module(name)
-    except (Exception, SystemExit) as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
             raise InvalidInput(
                 f"There is no module {name} in {os.getcwd()}. Check the name and the folder."
@@ -102,6 +109,16 @@ def _work_in(module: ModuleType) -> list[Callable[..., Any]]:
 
 
 @contextmanager
+def _handling(handle: Callable[..., None], *signals: signal.Signals) -> Iterator[None]:
+    before = {number: signal.signal(number, handle) for number in signals}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@contextmanager
 def _stopped_by_signals(running: Worker[Ledger], grace: float) -> Iterator[None]:
     signalled = False
 
@@ -110,12 +127,8 @@ def _stopped_by_signals(running: Worker[Ledger], grace: float) -> Iterator[None]
         running.stop(0 if signalled else grace)
         signalled = True
 
-    before = {number: signal.signal(number, stop) for number in (signal.SIGTERM, signal.SIGINT)}
-    try:
+    with _handling(stop, signal.SIGTERM, signal.SIGINT):
         yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
     if signalled:
         # Python waits at exit for threads that a handler started, though its job was handed back.
         last_resort = threading.Timer(5, os._exit, [0])
