@@ -6,6 +6,8 @@ from support.paying import paying
 from support.spending import figures, refused, spent
 from support.sql import sql
 
+import earmark
+
 
 def test_pruning_goes_in_batches_beside_live_calls(
     ledger, alice, reopen, receiver, clock, database, monkeypatch
@@ -59,3 +61,18 @@ def test_an_age_needs_a_clear_unit(ledger, alice, receiver, cli):
         ran = cli("prune", "--older-than", age)
         assert (ran.code, "not an age" in ran.err) == (2, True)
     assert ledger.operation("one").result == {"receipt": 1}
+
+
+def test_what_a_person_released_is_pruned_though_no_worker_looks_it_up(
+    ledger, alice, receiver, clock
+):
+    receiver.lose_reply()
+    spent(alice, receiver, "one", "1 SYN")
+    clock.advance(timedelta(hours=1))
+    ledger.resolve("one", earmark.NoEffect("not on the statement"))
+
+    clock.advance(timedelta(hours=23))
+    assert ledger.prune(0).quotes == 0
+    clock.advance(timedelta(hours=1))
+    assert ledger.prune(0).quotes == 1
+    assert "sku" not in str(ledger.why("one"))

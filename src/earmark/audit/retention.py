@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from earmark.audit.reading import Progress, rows_after
+from earmark.spending.transitions import REMEMBERS_FOR
 from earmark.store.command import command
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx, root_lock
@@ -41,8 +42,12 @@ class _Rule(NamedTuple):
 _JOB_IS_OVER = (
     "(t.job_id IS NULL OR (SELECT j.finished_at FROM jobs j WHERE j.id = t.job_id) <= {before})"
 )
-# A reconciler that is still looking, or a person with a contradiction, needs the arguments.
-_SETTLED = "{o}.settled_at <= {{before}} AND {o}.due_at IS NULL AND {o}.contradicted = 0"
+# A reconciler that is still looking, or a person with a contradiction, needs the arguments. Where
+# no worker runs, nothing clears `due_at`, so it counts only for as long as a worker would look.
+_SETTLED = (
+    "{o}.settled_at <= {{before}} AND {o}.contradicted = 0 "
+    "AND ({o}.due_at IS NULL OR {o}.settled_at <= {{given_up}})"
+)
 _APPROVALS = "SELECT count(*) FROM approvals a WHERE a.quote_id = t.id"
 
 # Events come first: once its event is pruned, a failed job cannot be retried to find results gone.
@@ -123,7 +128,9 @@ def prune_batch(
         raise InvalidInput("That is not a cursor of these records. Pass `next` as it was given.")
     latest = tx.now - duration(older_than) if older_than else tx.now
     before = min(before or latest, latest)
-    finished = rule.finished.format(before=to_micros(before))
+    finished = rule.finished.format(
+        before=to_micros(before), given_up=to_micros(tx.now - REMEMBERS_FOR)
+    )
     size = f"CASE WHEN {finished} THEN coalesce(octet_length({rule.bulk}), 0) END"
     select = f"{size}, t.budget, {rule.other_budget}"
     rows = rows_after(tx, f"{kind} t", rule.key, select, after)
