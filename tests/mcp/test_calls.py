@@ -240,3 +240,12 @@ async def test_a_spenders_token_is_enough_and_acts_as_nobody_else(connect, shop,
         async with connect(actor="dana"):
             pass
     assert (len(shop.effects), money(ledger)) == (1, (40, 0))
+
+
+async def test_names_that_differ_only_in_case_are_not_sent(connect, shop, ledger):
+    """Go's JSON decoder, for one, would take the other spelling for the priced argument."""
+    async with connect() as client:
+        for more in ({"Price": 900}, {"COUNT": 900}, {"lines": [{"cost": 1, "co\u017ft": 900}]}):
+            answer = await buy(client, price=1, **more)
+            assert words(answer).startswith("invalid_input") and "letter case" in words(answer)
+    assert (shop.effects, list(ledger.operations())) == ([], [])

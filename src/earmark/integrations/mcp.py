@@ -96,7 +96,7 @@ async def gateway(
 def _check_tools(name: str, policy: Policy, tools: dict[str, types.Tool]) -> None:
     for tool in (*policy.free, *policy.paid):
         if tool not in tools:
-            hint = unknown_key(tool, tools).replace("a known key", "one of the server's tools")
+            hint = unknown_key(tool, tools, "one of the server's tools")
             raise InvalidInput(f"[mcp.{name}]: {hint}")
     for tool, paid in policy.paid.items():
         try:
@@ -225,7 +225,24 @@ def _checked(tool: types.Tool, given: dict[str, Any]) -> dict[str, Any]:
         place = ".".join(map(str, fault.absolute_path)) or tool.name
         raise InvalidInput(clip(f"{place}: {fault.message}."))
     fields = [(n, f) for n, f in schema.get("properties", {}).items() if isinstance(f, dict)]
-    return {n: f["default"] for n, f in fields if f.get("default") is not None} | arguments
+    arguments = {n: f["default"] for n, f in fields if f.get("default") is not None} | arguments
+    _check_spelling(arguments)
+    return arguments
+
+
+def _check_spelling(data: Any) -> None:
+    """Some servers, Go's among them, ignore a name's case: `Price` would replace a priced `price`."""
+    if isinstance(data, dict):
+        seen: dict[str, str] = {}
+        for name in data:
+            if (first := seen.setdefault(name.casefold(), name)) != name:
+                raise InvalidInput(
+                    f"{shown(first)} and {shown(name)} differ only in letter case. Give just one, "
+                    "spelt as in the tool's schema."
+                )
+        data = list(data.values())
+    for inner in data if isinstance(data, list) else ():
+        _check_spelling(inner)
 
 
 async def _failed(
