@@ -219,3 +219,24 @@ def test_an_approval_covers_one_request(ledger, provider, connect):
 def test_bad_settings_are_refused_at_once(options, cause):
     with pytest.raises(earmark.InvalidInput, match=cause):
         Transport(**options)
+
+
+def test_a_deployment_with_the_name_of_a_free_call_is_metered(ledger, provider, connect):
+    ledger.set_budget("team", limits=["0 USD"])
+    client = connect("chat").client.with_options(base_url=f"{provider.url}/conversations")
+    with pytest.raises(earmark.OverBudget):
+        client.embeddings.create(model="text-embedding-3-small", input="x")
+    assert provider.requests == []
+
+
+@pytest.mark.parametrize("mode", ["plain", "async"])
+@pytest.mark.parametrize("api", ["chat", "messages"])
+def test_a_proxy_in_the_environment_does_not_go_around_the_meter(
+    ledger, provider, connect, monkeypatch, api, mode
+):
+    monkeypatch.setenv("http_proxy", provider.url)
+    monkeypatch.setenv("no_proxy", "")
+    ledger.set_budget("team", limits=["0 USD"])
+    with pytest.raises(earmark.OverBudget):
+        connect(api, mode).ask()
+    assert provider.requests == []

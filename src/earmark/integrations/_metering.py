@@ -67,7 +67,7 @@ class Metered(httpx2.BaseTransport, httpx2.AsyncBaseTransport, ABC):
         `max_output_tokens` is put in a request that has no bound. `max_input_tokens` is reserved
         for input that is not plain text, in place of the context window. `hosted_allowance` is
         added for tools that the provider runs. Without `estimate`, a request that reports no usage
-        stays unknown. `transport` does the sending.
+        stays unknown. `transport` does the sending, and must not retry.
         """
         self._prices = PriceList(self._maker, prices or {})
         self._outputs = count(max_output_tokens, "max_output_tokens")
@@ -132,10 +132,10 @@ class Metered(httpx2.BaseTransport, httpx2.AsyncBaseTransport, ABC):
 
     async def _begin(self, request: httpx2.Request, blocking: bool) -> Meter | None:
         path = request.url.path
-        if request.method in ("GET", "HEAD", "DELETE") or self._free.search(path):
+        flavor = next((f for end, f in self._flavors.items() if path.endswith(end)), None)
+        if request.method in ("GET", "HEAD", "DELETE") or (not flavor and self._free.search(path)):
             return None
         try:
-            flavor = next((f for end, f in self._flavors.items() if path.endswith(end)), None)
             if flavor is None:
                 raise InvalidInput(
                     f"{shown(path)} cannot be priced beforehand, so it was not called. Call it in "
