@@ -270,3 +270,8 @@ def test_an_api_key_is_not_taken_for_a_client():
     with pytest.raises(earmark.InvalidInput, match="StripeClient") as raised:
         Refunds("sk_live_secret")
     assert "secret" not in str(raised.value)
+
+
+def test_stripe_cannot_be_declared_to_enforce_deadlines(account):
+    with pytest.raises(earmark.InvalidInput, match="knows no deadline"):
+        Refunds(account.client).action(cost="1 USD", key="{payment}", enforces_deadline=True)

@@ -30,6 +30,7 @@ class Service(ABC):
     _name: ClassVar[str | None] = None
     _description: ClassVar[str | None] = None
     _parameters: ClassVar[Mapping[str, Any]] = {}
+    _may_enforce_deadline: ClassVar[bool] = True
 
     @abstractmethod
     def apply(self, call: Call, /) -> Applied | NoEffect: ...
@@ -51,6 +52,11 @@ class Service(ABC):
         """
         if (called := name or self._name) is None:
             raise InvalidInput("The action needs a name. Give one, as in name='buy'.")
+        if options.get("enforces_deadline") and not self._may_enforce_deadline:
+            raise InvalidInput(
+                f"The service behind {called} knows no deadline, so finding nothing there proves "
+                "nothing. Leave enforces_deadline out."
+            )
         types = {**self._parameters, **(parameters or {})}
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         try:

@@ -37,6 +37,8 @@ _REFUSALS = (
 
 
 class _Stripe(Service):
+    _may_enforce_deadline = False
+
     def __init__(self, client: stripe.StripeClient) -> None:
         if not isinstance(client, stripe.StripeClient):
             raise InvalidInput(
