@@ -215,3 +215,16 @@ def test_bad_settings_name_their_cause(ledger, settings, cause):
     with pytest.raises(earmark.InvalidInput, match=cause):
         ledger.set_notification("ops", **settings)
     assert ledger.notifications() == []
+
+
+@pytest.mark.backends("sqlite")
+def test_certificates_that_cannot_be_loaded_are_logged_and_tried_again(
+    alice, news, clock, monkeypatch, tmp_path, caplog
+):
+    quote = ask(alice)
+    with monkeypatch.context() as broken:
+        broken.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+        assert news() == []
+    assert "FileNotFoundError" in caplog.text
+    clock.advance(timedelta(hours=1))
+    assert [heard["data"]["id"] for heard in news()] == [quote.id]

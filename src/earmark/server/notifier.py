@@ -24,6 +24,7 @@ log = logging.getLogger("earmark")
 
 INTERVAL = 1.0
 TIMEOUT = 10.0
+_FAILED = "The notification %s failed, and will be tried again: %s"
 _WORDS = {
     Occasion.APPROVAL: "{actor} asks for approval to {action} for {amount}, from {budget}.",
     Occasion.UNKNOWN: "The outcome of {action} is still unknown, so {amount} is held in {budget}.",
@@ -57,8 +58,9 @@ async def drain(session: Session, notification: Notification) -> None:
             # A transport, since a client would log the URL, which may be a secret.
             async with await asyncio.to_thread(httpx2.AsyncHTTPTransport) as http:
                 await asyncio.gather(*(_send(session, http, notification, n) for n in notices))
-    except EarmarkError as error:
-        log.warning("The notification %s waits for the ledger: %s", notification.name, error)
+    except Exception as error:
+        # Let out, it would end the sending of every notification, with no word in the log.
+        log.warning(_FAILED, notification.name, _cause(error))
 
 
 async def _send(
@@ -77,8 +79,13 @@ async def _send(
             return
         cause = f"it answered {response.status_code}"
     except Exception as error:
-        cause = str(error) if isinstance(error, EarmarkError) else type(error).__name__
-    log.warning("The notification %s failed, and will be tried again: %s", to.name, cause)
+        cause = _cause(error)
+    log.warning(_FAILED, to.name, cause)
+
+
+def _cause(error: Exception) -> str:
+    """Another library's message could quote the URL."""
+    return str(error) if isinstance(error, EarmarkError) else type(error).__name__
 
 
 def _setting(name: str | None) -> str:
