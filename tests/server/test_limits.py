@@ -118,3 +118,25 @@ def test_the_consoles_pages_count_against_their_tokens_rate(earmark_ledger, monk
             person.sign_in(earmark_ledger.create_token("admin"))
             statuses = [person.http.get(f"{url}/budgets").status_code for _ in range(4)]
     assert (statuses[0], statuses[-1]) == (200, 429)
+
+
+@pytest.mark.parametrize("path", ["/sign-in", "/v1/whoami"])
+def test_a_caller_that_leaves_in_mid_body_is_no_fault_of_the_server(site, path):
+    headers = [(b"authorization", f"Bearer {site.token}".encode())]
+    scope = {
+        "type": "http",
+        "method": "POST",
+        "path": path,
+        "headers": headers,
+        "query_string": b"",
+    }
+    statuses = []
+
+    async def receive():
+        return {"type": "http.disconnect"}
+
+    async def send(message):
+        statuses.append(message.get("status"))
+
+    asyncio.run(create_app(site.ledger)(scope, receive, send))
+    assert 500 not in statuses

@@ -11,8 +11,9 @@ from fastapi import APIRouter, Request, Response
 
 from earmark.console import budgets, forms, lists, records, search
 from earmark.console.display import link
-from earmark.console.visit import HEADERS, TOKEN, TooLarge, Visit
+from earmark.console.visit import HEADERS, TOKEN, Visit
 from earmark.ledger.session import Session
+from earmark.sources.intake import TooLarge
 from earmark.store.command import Backend, Command
 from earmark.values.errors import Code, EarmarkError
 

@@ -16,8 +16,10 @@ from urllib.parse import parse_qsl, quote, unquote
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import ClientDisconnect
 
 from earmark.console import display
+from earmark.sources.intake import TooLarge
 from earmark.values.errors import Denied, InvalidInput
 
 MAX_FORM = 32 * 1024
@@ -48,10 +50,6 @@ _templates.filters.update(display.FILTERS)
 _templates.globals.update(display.GLOBALS)
 
 
-class TooLarge(InvalidInput):
-    """A form past the limit."""
-
-
 def sign_in_link(base_url: str, token: str) -> str:
     """The token is in the fragment, which a browser never sends, so no log can hold it."""
     return f"{base_url.rstrip('/')}/sign-in#token={quote(token, safe='')}"
@@ -74,9 +72,12 @@ class Visit:
     async def read_form(self) -> None:
         """Read a form, and refuse it unless one of our own pages sent it."""
         body = b""
-        async for chunk in self.request.stream():
-            if len(body := body + chunk) > MAX_FORM:
-                raise TooLarge(f"A form may be {MAX_FORM // 1024} kB. Go back and shorten it.")
+        try:
+            async for chunk in self.request.stream():
+                if len(body := body + chunk) > MAX_FORM:
+                    raise TooLarge(f"A form may be {MAX_FORM // 1024} kB. Go back and shorten it.")
+        except ClientDisconnect:
+            raise InvalidInput("That form was cut short. Send it again.") from None
         try:
             fields = dict(parse_qsl(body.decode(), max_num_fields=MAX_FIELDS))
         except ValueError:
