@@ -18,7 +18,10 @@ from support.frameworks import PROMPT, close_account
 
 class Model(BaseChatModel):
     script: Any
-    _llm_type = "scripted"
+
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, tools, **_):
         described = map(convert_to_openai_function, tools)
