@@ -195,6 +195,14 @@ def test_a_success_needs_no_json(ledger, vendor, reply, result):
     assert ledger.operations()[0].state == "succeeded"
 
 
+def test_an_answer_too_large_to_keep_is_not_replayed_as_nothing(vendor):
+    vendor.reply = lambda _: Reply(200, b"0" * 1_000_001)
+    (buy := tool(vendor.url))("A1", 30)
+    with pytest.raises(earmark.Expired, match="no longer kept"):
+        buy("A1", 30)
+    assert len(vendor.posts) == 1
+
+
 def test_an_argument_stays_in_its_place_in_the_url(vendor):
     buy = tool(vendor.url, "/items/{sku}/orders")
     buy("../a b?c#é", 1)

@@ -106,11 +106,11 @@ def event_id(delivery: str, name: str) -> str:
         return f"{fingerprint(ascii(delivery))}/{name}"
 
 
-def timestamp(text: str) -> datetime:
+def timestamp(text: str, what: str = "what it finds") -> datetime:
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:
-        raise InvalidInput(f"{shown(text)} is not a time like 2027-01-31T09:00:00Z.") from None
+        raise InvalidInput(f"{what} is not a time like 2027-01-31T09:00:00Z.") from None
     return instant(moment)
 
 
@@ -143,12 +143,23 @@ def _scalar(found: Any) -> str | int:
     return found
 
 
+def _printable(found: Any) -> str | int:
+    """The usual message quotes the value, and a reason goes into the journal for good."""
+    scalar = _scalar(found)
+    try:
+        return check_version(scalar)
+    except InvalidInput:
+        raise InvalidInput(
+            "it finds blank, long or unprintable text, or a number past 64-bit range."
+        ) from None
+
+
 def _name(found: Any) -> str:
-    return check_id(_scalar(found))
+    return check_id(_printable(found))
 
 
 def _version(found: Any) -> int | str:
-    version = check_version(_scalar(found))
+    version = _printable(found)
     if isinstance(version, str):
         if _TIMESTAMP.match(version):
             return to_micros(timestamp(version))
@@ -164,7 +175,7 @@ def _time(found: Any) -> datetime | None:
     if isinstance(moment, str):
         return timestamp(moment)
     if not 0 <= moment < 10**11:
-        raise InvalidInput(f"{shown(moment)} is not a time in seconds since 1970.")
+        raise InvalidInput("what it finds is not a time in seconds since 1970.")
     return from_epoch(moment * 1_000_000)
 
 

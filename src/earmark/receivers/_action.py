@@ -84,4 +84,5 @@ class Service(ABC):
                 raise Declined(message, reason=result.reason)
             return result
 
+        tool.__annotations__ = dict(types)  # From Python 3.14, `wraps` leaves assigned ones behind.
         return cast("Action[..., Any]", tool)

@@ -144,7 +144,8 @@ class Guarded:
             and (result is not evidence or evidence.result is not None)
         ):
             amount = self._actual(evidence.result)
-        return Applied(self._signature.stored_form(evidence.result), amount, evidence.digest)
+        stored = self._signature.stored_form(evidence.result)
+        return Applied(stored, amount, evidence.digest, result_gone=evidence.result_gone)
 
     async def _apply_async(self, call: Call) -> Applied | NoEffect:
         """The bare function, as `check_receiver` tries it. The ledger never dispatches to this."""

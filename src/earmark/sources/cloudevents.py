@@ -75,7 +75,7 @@ def message(envelope: Any, where: str = "CloudEvent") -> Message:
         if name not in _VARYING
     }
     delivery = f"{quote(known.source, safe='/:', errors='surrogatepass')}#{known.id}"
-    expires_at = timestamp(known.expirytime) if known.expirytime else None
+    expires_at = timestamp(known.expirytime, "expirytime") if known.expirytime else None
     return Message(delivery, known.type, present, stable, expires_at)
 
 
