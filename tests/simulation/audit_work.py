@@ -240,8 +240,16 @@ class Work:
             return False
         if workflow.overlap == "once" and has_run:
             return True
-        expired = job.expires_at is not None and step.now >= job.expires_at
-        return job.state in ("running", "unknown") or (job.state not in FINAL and not expired)
+        if job.state not in ("waiting", "pending"):
+            return job.state not in FINAL
+        # One that can never run stands for nothing.
+        ends = [job.expires_at]
+        if job.state == "waiting":
+            ends.append((job.waited_since or job.created_at) + workflow.max_wait)
+        wanted = (
+            policy.is_listed(workflow, job.source) and job.workflow_version in workflow.versions
+        )
+        return wanted and not any(end is not None and step.now >= end for end in ends)
 
     def judge_claim_job(self, step):
         was, outcome = step.before.jobs[step.args["id"]], str(step.answer.outcome)

@@ -22,14 +22,14 @@ COLUMNS = {
     "rates": "unit rates",
     "resources": "id version allowed actors",
     "sources": "name authoritative",
-    "workflows": "name actor budget sources versions overlap lease max_attempts recheck",
+    "workflows": "name actor budget sources versions overlap lease max_attempts recheck max_wait",
     "quotes": "id, budget, proposer, action, amount, unit, rates, resource, version, expires_at, "
     "digest, job_id, escalated, args IS NULL AS pruned",
     "approvals": "id quote_id state votes",
     "operations": "id state budget actor action amount held committed credited unit quote_id "
     "approval_id job_id dispatched_at deadline disputed",
     "jobs": "id state workflow workflow_version budget source event_id resource version "
-    "expires_at attempts due_at waiting_for",
+    "expires_at attempts due_at waiting_for created_at waited_since",
     "events": "source || '/' || id || '/' || variant AS name, outcome, job_id",
 }
 
