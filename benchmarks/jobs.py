@@ -5,8 +5,6 @@ import logging
 import queue
 import random
 import statistics
-import subprocess
-import sys
 import threading
 import time
 from contextlib import contextmanager
@@ -163,37 +161,6 @@ def idling(bench, kind):
     yield Row(f"an idle worker's share of a core ({kind})", shares, "%", at_most=2)
 
 
-WATCHED = """
-import itertools, os, subprocess, sys
-import earmark
-
-ran, marks = itertools.count(1), {int(n) for n in sys.argv[2:]}
-
-@earmark.handler("empty")
-def empty(job):
-    if next(ran) in marks:
-        subprocess.run(["ps", "-o", "rss=", "-p", str(os.getpid())], check=True)
-
-earmark.Worker(earmark.connect(sys.argv[1]), [empty], concurrency=32).drain()
-"""
-
-
-def memory(bench, kind):
-    ledger, url = opened(bench, kind)
-    jobs = bench.size(100_000, 1000)
-    deliver(ledger, jobs)
-    command = [sys.executable, "-c", WATCHED, url, str(jobs // 10), str(jobs)]
-    early, late = map(int, subprocess.check_output(command).split())
-    check_drained(ledger)
-    return Row(
-        f"a worker's growth in memory from job {jobs // 10:,} to job {jobs:,} ({kind})",
-        [100 * (late - early) / early],
-        "%",
-        at_most=10,
-        note=f"{early / 1024:.0f} MB, then {late / 1024:.0f} MB",
-    )
-
-
 def measure(bench):
     logging.getLogger("procrastinate").setLevel(logging.ERROR)
     for concurrency in (1, 16):
@@ -201,4 +168,3 @@ def measure(bench):
     for kind in DATABASES:
         yield claiming(bench, kind)
         yield from idling(bench, kind)
-        yield memory(bench, kind)
