@@ -1,9 +1,10 @@
 """Whether an event may start work, and whether a job still may run."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
-from support.pure import NOON, says
+from support.pure import NOON, at, says
 
 from earmark import Denied
 from earmark.admission import rules
@@ -77,3 +78,33 @@ def test_only_a_failed_job_leaves_a_final_state_and_only_a_pending_one_runs():
     assert final == rules.FINAL
     assert final & rules.TRANSITIONS.keys() == {"failed"}
     assert [state for state, to in rules.TRANSITIONS.items() if "running" in to] == ["pending"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "seconds", "reason"),
+    [
+        ({}, 99, None),
+        ({}, 100, "it waited longer than max_wait"),
+        ({"waited_since": at(50)}, 149, None),
+        ({"waited_since": at(50)}, 150, "it waited longer than max_wait"),
+        ({"expires_at": at(10)}, 10, "its event expired while it waited"),
+        ({"state": JobState.PENDING, "expires_at": at(10)}, 100, None),
+    ],
+)
+def test_a_wait_ends_at_max_wait_or_with_its_event(changes, seconds, reason):
+    job = replace(JOB, **{"state": JobState.WAITING, **changes})
+    workflow = replace(RESTOCK, max_wait=timedelta(seconds=100))
+    assert rules.waited_out(job, workflow, at(seconds)) == reason
+
+
+@pytest.mark.parametrize(
+    ("changes", "disowned"),
+    [
+        ({}, False),
+        ({"source": "other"}, True),
+        ({"workflow_version": 2, "state": JobState.WAITING}, True),
+        ({"source": "other", "state": JobState.RUNNING}, False),
+    ],
+)
+def test_a_job_that_is_not_under_way_goes_with_its_source_and_version(changes, disowned):
+    assert rules.is_disowned(replace(JOB, **changes), RESTOCK) is disowned

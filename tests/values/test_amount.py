@@ -169,3 +169,7 @@ def test_amounts_compare_within_a_unit():
         assert Amount(1, "USD") < Amount(2, "EUR")
     with pytest.raises(TypeError):
         assert Amount(1, "USD") < 2
+
+
+def test_zero_has_no_sign():
+    assert [str(from_micros(micros, "USD")) for micros in (0, -1)] == ["0 USD", "-0.000001 USD"]
