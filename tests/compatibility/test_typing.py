@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support.programs import program
 
 PROGRAM = Path(__file__).with_name("typed_program.py")
 
@@ -15,6 +16,8 @@ PROGRAM = Path(__file__).with_name("typed_program.py")
     ids=["mypy", "pyright"],
 )
 def test_a_type_checker_sees_signatures_and_finds_mistakes(checker, tmp_path, monkeypatch):
+    if checker[0] == "pyright":
+        program("node", "apt install nodejs")
     monkeypatch.setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")  # Or it asks for a newer version.
     shutil.copy(PROGRAM, tmp_path)
     command = [sys.executable, "-m", *checker, PROGRAM.name]
