@@ -41,6 +41,9 @@ def test_a_promotion_under_load_loses_nothing(till, pair):
                 receipts.append(till.pay_when_back(ledger, f"{caller}-{number}"))
 
     with till.open(url) as ledger, ThreadPoolExecutor(4) as threads:
+        # A synchronous standby has every commit on its disk, but may not have applied it yet.
+        [(written,)] = sql(primary.url, "SELECT pg_current_wal_flush_lsn()")
+        until(lambda: sql(standby.url, f"SELECT 1 WHERE pg_last_wal_replay_lsn() >= '{written}'"))
         with earmark.connect(standby.url) as reader, refused("unavailable", "is read-only"):
             till.pay(reader, "at the standby")
         callers = [threads.submit(pay, caller) for caller in range(4)]
