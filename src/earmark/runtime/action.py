@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import re
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -266,8 +265,7 @@ def action(
                 f"The key of {called} has no field, so every call would be the same payment. "
                 "Put the argument's name in braces, as in '{order_id}'."
             )
-        written = cost if isinstance(cost, str) else None
-        if written is not None and set(re.findall(r"{(.*?)}", written)) <= signature.numbers:
+        if templates["cost"].uses_only(signature.numbers):
             _cost(called, templates["cost"], dict.fromkeys(signature.numbers, 1))
         guarded = Guarded(
             function,

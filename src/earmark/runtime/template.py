@@ -48,7 +48,12 @@ class Template:
 
     @property
     def is_constant(self) -> bool:
-        return self._function is None and all(field is None for _, field in self._parts)
+        return self.uses_only(())
+
+    def uses_only(self, names: Collection[str]) -> bool:
+        """Whether it is a format string with no field but these."""
+        fields = (field for _, field in self._parts if field is not None)
+        return self._function is None and all(field in names for field in fields)
 
     def _parameters(self, function: Callable[..., Any]) -> Collection[inspect.Parameter]:
         with suppress(ValueError):  # A built-in such as `str` has no signature.
