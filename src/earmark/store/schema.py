@@ -9,7 +9,8 @@ from earmark.store.driver import Collision, Connection, Driver, Mode
 from earmark.values.errors import Corrupt, InvalidInput, Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-"""NNNN_name.sql runs on both databases, then NNNN_name.DIALECT.sql on its own."""
+"""Format NNNN is made by its files NNNN_topic.sql, in order of name, on both databases. Each may be
+followed by NNNN_topic.DIALECT.sql, for what only one database needs."""
 
 
 def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
@@ -35,19 +36,19 @@ def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
 
 
 def newest_format() -> int:
-    return max(_steps())
+    return max(number for number, _ in _steps())
 
 
 def upgrade(driver: Driver, connection: Connection, found: int) -> None:
     """Run the steps after format `found`, in the caller's transaction."""
-    for number, step in _steps().items():
+    for number, step in _steps():
         for file in (step, step.with_suffix(f".{driver.dialect}.sql")):
             if number > found and file.exists():
                 connection.script(file.read_text(encoding="utf-8"))
 
 
-def _steps() -> dict[int, Path]:
-    return {int(f.name[:4]): f for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1}
+def _steps() -> list[tuple[int, Path]]:
+    return [(int(f.name[:4]), f) for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1]
 
 
 def _read(driver: Driver, connection: Connection, newest: int) -> tuple[str, int]:
