@@ -42,8 +42,8 @@ from earmark.spending.records import (
     Quote,
     Resource,
 )
-from earmark.spending.tokens import TokenInfo
 from earmark.store.paging import Page
+from earmark.tokens.commands import TokenInfo
 from earmark.values.amount import Amount
 from earmark.values.errors import (
     ApprovalMismatch,

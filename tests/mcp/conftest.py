@@ -5,8 +5,8 @@ from mcp import Client
 from support.gateways import MODES, TABLE, Shop
 
 import earmark
-from earmark.integrations._mcp_policy import gateways
-from earmark.integrations.mcp import gateway
+from earmark.gateway.mcp import gateway
+from earmark.gateway.mcp_policy import gateways
 
 
 @pytest.fixture

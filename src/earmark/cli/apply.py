@@ -85,7 +85,7 @@ def _apply(
 
 
 def _gateways(file: Path, tables: object) -> list[str]:
-    from earmark.integrations._mcp_policy import gateways
+    from earmark.gateway.mcp_policy import gateways
 
     try:
         return list(gateways(tables))

@@ -12,7 +12,7 @@ import typer
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, opened
 from earmark.cli.logs import start_logging
 from earmark.cli.policy_file import DEFAULT_FILE, read_policy
-from earmark.integrations._mcp_policy import gateways
+from earmark.gateway.mcp_policy import gateways
 from earmark.ledger.front import AsyncLedger
 from earmark.values.errors import InvalidInput
 
@@ -40,7 +40,7 @@ def mcp(
         raise InvalidInput(f"After the file, name one of its servers: {', '.join(policies)}.")
     policy = policies[name] if actor is None else policies[name].model_copy(update={"actor": actor})
 
-    from earmark.integrations.mcp import serve
+    from earmark.gateway.mcp import serve
 
     start_logging()
     with opened(db) as ledger:

@@ -25,7 +25,7 @@ from earmark.cli.common import (
 from earmark.cli.logs import start_logging
 from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
-from earmark.spending import tokens
+from earmark.tokens import commands as tokens
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.names import ADMIN
 

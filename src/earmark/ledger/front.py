@@ -26,9 +26,9 @@ from earmark.spending import inbox as _inbox
 from earmark.spending import notifications as _notifications
 from earmark.spending import operations as _operations
 from earmark.spending import queries as _spent
-from earmark.spending import tokens as _tokens
 from earmark.spending.budgets import Limits
 from earmark.store.command import Backend
+from earmark.tokens import commands as _tokens
 from earmark.values.errors import Denied
 from earmark.values.names import ADMIN, check_id
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 
 from earmark.ledger.session import Session
-from earmark.spending.tokens import PREFIX, hash_of, register_token
+from earmark.tokens.commands import PREFIX, hash_of, register_token
 from earmark.values.clock import Duration
 
 

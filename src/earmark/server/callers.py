@@ -12,8 +12,8 @@ from starlette.requests import Request
 from earmark.ledger.session import Session
 from earmark.server.limits import MAX_CALLERS, Rates
 from earmark.server.problems import Refusal
-from earmark.spending.tokens import hash_of, token_holder
 from earmark.store.command import Backend
+from earmark.tokens.commands import hash_of, token_holder
 from earmark.values.errors import Denied
 from earmark.values.names import check_id
 

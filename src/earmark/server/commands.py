@@ -17,10 +17,10 @@ from earmark.spending import (
     operations,
     quotes,
     settlement,
-    tokens,
 )
 from earmark.spending import queries as spent
 from earmark.store.command import Command
+from earmark.tokens import commands as tokens
 
 INTERNAL = "Python client only"
 """What actions, workers and the command line need. OpenAPI leaves them out, and older clients

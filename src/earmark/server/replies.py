@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from earmark.ledger import wire
 from earmark.server.callers import Caller
-from earmark.spending.tokens import TOKENS, id_of, token_holder
 from earmark.store.command import Arguments, Backend, Command, Request, command
 from earmark.store.table import TIME, Table
 from earmark.store.tx import Plan, Tx, Wanted
+from earmark.tokens.commands import TOKENS, id_of, token_holder
 from earmark.values.clock import to_micros
 from earmark.values.errors import Conflict, Denied, EarmarkError
 from earmark.values.names import ADMIN

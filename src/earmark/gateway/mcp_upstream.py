@@ -16,7 +16,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 from mcp.types import Tool
 
-from earmark.integrations._mcp_policy import Policy
+from earmark.gateway.mcp_policy import Policy
 from earmark.values.data import MAX_PAYLOAD
 from earmark.values.errors import InvalidInput, Unavailable, shown
 

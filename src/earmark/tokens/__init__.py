@@ -1,0 +1,1 @@
+"""Tokens: how a caller over HTTP shows which actor it is."""
