@@ -42,7 +42,7 @@ try:
     from referencing import Registry
 
     from earmark.gateway.mcp_upstream import Unreachable, Upstream
-    from earmark.integrations import _claims
+    from earmark.runtime import claims
 except ModuleNotFoundError as error:
     raise missing_extra("The MCP gateway", "mcp") from error
 
@@ -170,7 +170,7 @@ class _Gateway:
             repeatable=paid.repeatable,
             deadline_after=timeout,
         )
-        if (begun := await _claims.claim(beginning)).call is None:
+        if (begun := await claims.claim(beginning)).call is None:
             return _replayed(begun.operation)
         try:
             # The session sends once. The client's own call_tool can send a call again.
@@ -180,7 +180,7 @@ class _Gateway:
         except BaseException as error:
             if type(error) is MCPError:
                 return await _failed(begun, paid, error.message, error.code)
-            operation = await _claims.settle(begun, None, type(error).__name__)
+            operation = await claims.settle(begun, None, type(error).__name__)
             if isinstance(error, Exception):
                 raise outcome_unknown(operation) from None
             raise
@@ -189,7 +189,7 @@ class _Gateway:
             return await _failed(begun, paid, "\n".join(texts))
         answer = _passed_on(answer)
         stored = answer.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        await _claims.settle(begun, Applied(stored))
+        await claims.settle(begun, Applied(stored))
         return answer
 
     async def _budget(self) -> types.CallToolResult:
@@ -250,10 +250,10 @@ async def _failed(
 ) -> types.CallToolResult:
     """The error's text may quote the arguments, so the model hears it and the ledger does not."""
     if (proof := paid.proof(text, code)) is not None:
-        await _claims.settle(begun, NoEffect(f"the server's error matched {proof!r}"))
+        await claims.settle(begun, NoEffect(f"the server's error matched {proof!r}"))
         return _refusal(f"Not done. {text}")
     cause = "an error from the tool" if code is None else f"the error {code}"
-    words = for_model(outcome_unknown(await _claims.settle(begun, None, cause)))
+    words = for_model(outcome_unknown(await claims.settle(begun, None, cause)))
     return _refusal(f"{words} The server's error, which does not change this: {text}")
 
 

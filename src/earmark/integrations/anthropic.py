@@ -13,9 +13,9 @@ try:
     import httpx2
     from anthropic import AnthropicError
 
-    from earmark.integrations._meter import Json, Report
-    from earmark.integrations._metering import Ask, Metered, is_text, objects
-    from earmark.integrations._prices import Tier
+    from earmark.metering.attempt import Json, Report
+    from earmark.metering.prices import Tier
+    from earmark.metering.transport import Ask, Metered, is_text, objects
 except ModuleNotFoundError as error:
     raise missing_extra("Metering Anthropic's models", "anthropic") from error
 

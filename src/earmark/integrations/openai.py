@@ -12,9 +12,9 @@ from earmark.values.errors import InvalidInput, missing_extra
 try:
     import httpx2
 
-    from earmark.integrations._meter import Json, Report
-    from earmark.integrations._metering import Ask, Metered, count, is_text, objects
-    from earmark.integrations._prices import Tier
+    from earmark.metering.attempt import Json, Report
+    from earmark.metering.prices import Tier
+    from earmark.metering.transport import Ask, Metered, count, is_text, objects
 except ModuleNotFoundError as error:
     raise missing_extra("Metering OpenAI's models", "openai") from error
 

@@ -13,11 +13,10 @@ from typing import Any, ClassVar
 import httpx2
 from pydantic_core import to_json
 
-from earmark.integrations import _claims
-from earmark.integrations._meter import AsyncBody, Body, Json, Meter, Report, json_in
-from earmark.integrations._prices import UNIT, PriceList, Prices, Tariff, Tier
 from earmark.ledger.session import complete, enclosing
-from earmark.runtime import guard
+from earmark.metering.attempt import AsyncBody, Body, Json, Meter, Report, json_in
+from earmark.metering.prices import UNIT, PriceList, Prices, Tariff, Tier
+from earmark.runtime import claims, guard
 from earmark.spending.evidence import Applied
 from earmark.values.amount import Amount, from_micros
 from earmark.values.errors import EarmarkError, InvalidInput, shown
@@ -161,7 +160,7 @@ class Metered(httpx2.BaseTransport, httpx2.AsyncBaseTransport, ABC):
             beginning = guard.begin(
                 inside, session, self._maker, args, cost, repeatable=True, deadline_after=DEADLINE
             )
-            begun = await (beginning if blocking else _claims.claim(beginning))
+            begun = await (beginning if blocking else claims.claim(beginning))
         except EarmarkError as error:
             raise self._refusal(error) from error.__cause__
 

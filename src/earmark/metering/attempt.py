@@ -13,9 +13,8 @@ from typing import Any
 import httpx2
 from pydantic_core import from_json
 
-from earmark.integrations import _claims
 from earmark.ledger.session import complete
-from earmark.runtime import guard
+from earmark.runtime import claims, guard
 from earmark.spending.evidence import Applied, NoEffect
 
 log = logging.getLogger("earmark")
@@ -135,7 +134,7 @@ class Meter:
         except IndexError:
             return
         ending = (evidence, cause if evidence is None else None, self._estimate)
-        await (begun.end(*ending) if begun.session.blocking else _claims.settle(begun, *ending))
+        await (begun.end(*ending) if begun.session.blocking else claims.settle(begun, *ending))
 
 
 class _Watched:
