@@ -13,6 +13,7 @@ from pathlib import Path
 
 import apsw
 import apsw.shell
+import psycopg
 from support import postgres
 from support.spending import approved, reserved, spent
 
@@ -143,6 +144,21 @@ def dump_postgres(folder):
         fill(f"{cluster.url}?schema={SCHEMA}", folder)
         options = ["--schema", SCHEMA, "--inserts", "--no-owner", cluster.url]
         return subprocess.check_output([cluster.bin / "pg_dump", *options], text=True)
+
+
+def dumped_formats():
+    return sorted(int(re.search(r"\d+", file.name)[0]) for file in FOLDER.glob("*.sqlite.sql"))
+
+
+def restore(format, backend, database):
+    text = (FOLDER / f"format-{format}.{backend}.sql").read_text("utf-8")
+    if backend == "sqlite":
+        with closing(apsw.Connection(database)) as db:
+            db.execute(text).fetchall()
+    else:
+        server, _, schema = database.rpartition("schema=")
+        with psycopg.connect(server[:-1], autocommit=True) as db:
+            db.execute(text.replace(SCHEMA, schema))
 
 
 if __name__ == "__main__":

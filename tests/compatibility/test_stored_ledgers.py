@@ -1,30 +1,19 @@
 """What a release stored opens, whole, and its work can be finished."""
 
-from contextlib import closing
 from decimal import Decimal
 
-import apsw
-import psycopg
 import pytest
-from compatibility.stored import END, FOLDER, SCHEMA, pay, ran
+from compatibility.stored import END, dumped_formats, pay, ran, restore
 from support.spending import figures, refused
+from support.sql import sql
 
 import earmark
 from earmark.store.schema import newest_format
 
-pytestmark = pytest.mark.parametrize("format", range(1, newest_format() + 1))
 
-
-@pytest.fixture
-def stored(format, backend, database, clock):
-    text = (FOLDER / f"format-{format}.{backend}.sql").read_text("utf-8")
-    if backend == "sqlite":
-        with closing(apsw.Connection(database)) as db:
-            db.execute(text).fetchall()
-    else:
-        server, _, schema = database.rpartition("schema=")
-        with psycopg.connect(server[:-1], autocommit=True) as db:
-            db.execute(text.replace(SCHEMA, schema))
+@pytest.fixture(params=dumped_formats(), ids="format-{}".format)
+def stored(request, backend, database, clock):
+    restore(request.param, backend, database)
     clock.set(END)
     ran.clear()
     with earmark.connect(database, clock=clock) as ledger:
@@ -33,6 +22,17 @@ def stored(format, backend, database, clock):
 
 def jobs(ledger):
     return {job.event.id: job for job in ledger.jobs()}
+
+
+def test_the_newest_format_has_a_dump_of_todays_tables(tmp_path):
+    advice = "Dump it with: PYTHONPATH=tests python -m compatibility.stored"
+    assert dumped_formats() == list(range(1, newest_format() + 1)), advice
+    dumped, fresh = str(tmp_path / "dumped.db"), str(tmp_path / "fresh.db")
+    restore(newest_format(), "sqlite", dumped)
+    earmark.connect(fresh).close()
+    shape = """SELECT type, s.name, c.name FROM (SELECT type AS kind, name FROM sqlite_schema) s
+        LEFT JOIN pragma_table_info(s.name) c ORDER BY 2, 3"""
+    assert sql(dumped, shape) == sql(fresh, shape), f"If it is unreleased, remove it. {advice}"
 
 
 def test_it_opens_whole(stored):

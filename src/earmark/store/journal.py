@@ -27,6 +27,8 @@ class Entry:
     subject: str
     facts: str
     hash: str
+    format: int = 2
+    """The ledger's format when it was written. The database refuses an older one. It is not hashed."""
 
 
 @dataclass

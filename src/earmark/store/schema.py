@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import runpy
 import secrets
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from earmark.values.errors import Corrupt, InvalidInput, Unavailable
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """Format NNNN is made by its files NNNN_topic.sql, in order of name, on both databases. Each may be
-followed by NNNN_topic.DIALECT.sql, for what only one database needs."""
+followed by NNNN_topic.DIALECT.sql, for what only one database needs. After all of a format's SQL,
+each NNNN_topic.py has its `fill(connection)` called, to work out new rows from the old ones."""
 
 
 def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
@@ -36,19 +38,20 @@ def migrate(driver: Driver, connection: Connection) -> tuple[str, int]:
 
 
 def newest_format() -> int:
-    return max(number for number, _ in _steps())
+    return max(int(file.name[:4]) for file in MIGRATIONS.glob("*.sql"))
 
 
 def upgrade(driver: Driver, connection: Connection, found: int) -> None:
     """Run the steps after format `found`, in the caller's transaction."""
-    for number, step in _steps():
-        for file in (step, step.with_suffix(f".{driver.dialect}.sql")):
-            if number > found and file.exists():
-                connection.script(file.read_text(encoding="utf-8"))
-
-
-def _steps() -> list[tuple[int, Path]]:
-    return [(int(f.name[:4]), f) for f in sorted(MIGRATIONS.glob("*.sql")) if len(f.suffixes) == 1]
+    for number in range(found + 1, newest_format() + 1):
+        files = sorted(MIGRATIONS.glob(f"{number:04}_*"))
+        for shared in (file for file in files if file.suffixes == [".sql"]):
+            for file in (shared, shared.with_suffix(f".{driver.dialect}.sql")):
+                if file.exists():
+                    connection.script(file.read_text(encoding="utf-8"))
+        for file in files:
+            if file.suffix == ".py":
+                runpy.run_path(str(file))["fill"](connection)
 
 
 def _read(driver: Driver, connection: Connection, newest: int) -> tuple[str, int]:
