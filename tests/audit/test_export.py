@@ -1,6 +1,9 @@
 import csv
 import io
 import json
+import threading
+from contextlib import contextmanager
+from pathlib import Path
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from hashlib import sha256
@@ -8,8 +11,8 @@ from hashlib import sha256
 import pytest
 from support.spending import reserved, spent
 
-from earmark.cli import dates
-from earmark.values.errors import InvalidInput
+from earmark.cli import dates, export
+from earmark.values.errors import InvalidInput, Unavailable
 
 pytestmark = pytest.mark.backends("sqlite", "postgres", "http")
 
@@ -150,6 +153,54 @@ def test_a_file_is_written_whole_and_never_over_another(history, cli, tmp_path):
     assert cli("export", "journal", "-o", "all.JSONL").code == 2
     assert (tmp_path / "all.JSONL").read_text() == written
     assert "no folder" in cli("export", "-o", "absent/all.csv").err
+
+
+@pytest.mark.backends("sqlite", "postgres")
+def test_a_stalled_reader_keeps_no_snapshot_open(alice, receiver, cli, monkeypatch):
+    for id in "abcde":
+        spent(alice, receiver, id, "1 SYN")
+    snapshot, inert, ended = export.snapshot, export._inert, threading.Event()
+
+    @contextmanager
+    def watched(ledger):
+        with snapshot(ledger) as tx:
+            yield tx
+        ended.set()
+
+    def stalled(cell):
+        assert ended.wait(30)
+        return inert(cell)
+
+    monkeypatch.setattr(export, "snapshot", watched)
+    monkeypatch.setattr(export, "_inert", stalled)
+    assert ids(cli("export")) == list("abcde")
+
+
+@pytest.mark.backends("sqlite")
+def test_a_failure_part_way_is_not_taken_for_the_end(history, cli, monkeypatch):
+    read = export.export_page
+
+    def failing(tx, kind, after, **chosen):
+        if after is not None:
+            raise Unavailable("The disk has gone.")
+        return read(tx, kind, after=after, **chosen)
+
+    monkeypatch.setattr(export, "export_page", failing)
+    ran = cli("export")
+    assert (ran.code != 0, "disk has gone" in ran.err, "Exported" in ran.err) == (True, True, False)
+
+
+@pytest.mark.backends("sqlite")
+def test_the_log_shrinks_once_a_reader_has_ended(ledger, alice, database):
+    log, filler = Path(f"{database}-wal"), {"text": "x" * 900_000}
+    with ledger._session.backend.snapshot() as tx:
+        tx.rows("SELECT 1 FROM budgets")
+        for _ in range(15):
+            alice.quote("task", "1 SYN", action="buy", args=filler)
+    assert log.stat().st_size > 13_000_000
+    for _ in range(3):
+        alice.quote("task", "1 SYN", action="buy")
+    assert log.stat().st_size <= 6 * 2**20
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import json
+import pickle
 import re
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+from tempfile import TemporaryFile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
@@ -81,7 +86,8 @@ def export(
         zone = UTC if budget is None else ZoneInfo(ledger.budget(budget).timezone)
         start, end = _bounds(first, last, zone)
         chosen: dict[str, Any] = {"budget": budget, "start": start, "end": end}
-        tx = stack.enter_context(snapshot(ledger))
+        reading = stack.enter_context(ExitStack())
+        tx = reading.enter_context(snapshot(ledger))
         pages = _pages(ledger, tx, kind, chosen)
         # A refusal comes before anything is written.
         page: ExportPage | None = next(pages)
@@ -91,6 +97,8 @@ def export(
         has_bar = sys.stderr.isatty() and not stream.isatty()
         size = exporting.size(tx, kind, **chosen) if tx and has_bar else None
         advance = stack.enter_context(progress("Exporting", size)) if has_bar else None
+        if tx is not None and output is None:
+            pages = stack.enter_context(_read_ahead(pages, reading.close))
         while page is not None:
             write(page.rows)
             count += len(page.rows)
@@ -130,6 +138,45 @@ def _pages(
         yield page
         if (after := page.next) is None:
             return
+
+
+@contextmanager
+def _read_ahead(
+    pages: Iterator[ExportPage], finished: Callable[[], object]
+) -> Iterator[Iterator[ExportPage]]:
+    """The same pages, read at the database's pace into a temporary file. Then `finished` is called.
+
+    While a snapshot is open, SQLite's log grows and PostgreSQL cannot vacuum. So it must not wait
+    for whoever reads the export.
+    """
+    sizes, stop, turn = SimpleQueue[int](), threading.Event(), threading.Lock()
+
+    def fill() -> None:
+        try:
+            while not stop.is_set() and (page := next(pages, None)):
+                with turn:
+                    spool.seek(0, io.SEEK_END)
+                    sizes.put(spool.write(pickle.dumps(page)))
+        finally:
+            sizes.put(0)
+            finished()
+
+    def spooled() -> Iterator[ExportPage]:
+        position = 0
+        while size := sizes.get():
+            with turn:
+                spool.seek(position)
+                page = pickle.loads(spool.read(size))
+            position += size
+            yield page
+        filling.result()
+
+    with TemporaryFile() as spool, ThreadPoolExecutor(1) as thread:
+        filling = thread.submit(fill)
+        try:
+            yield spooled()
+        finally:
+            stop.set()
 
 
 @contextmanager

@@ -15,6 +15,8 @@ from earmark.store.driver import PATIENCE, Connection, Mode
 from earmark.store.table import Row, Statement
 from earmark.values.errors import Corrupt, EarmarkError, InvalidInput, Unavailable
 
+KEPT_LOG = 6 * 2**20
+"""The log grows while any reader is open, and is then cut back to this. It normally needs 4 MB."""
 _SAFE_WAL = (3, 51, 3)
 _OTHER_SCHEMA = re.compile("no such (table|column)|has no column|foreign key mismatch|file format")
 _jitter = random.SystemRandom()
@@ -106,7 +108,7 @@ class SQLiteConnection:
             self.db.set_busy_handler(_Wait())
             self.db.execute(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
-                "PRAGMA secure_delete = ON"
+                f"PRAGMA secure_delete = ON; PRAGMA journal_size_limit = {KEPT_LOG}"
             ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
