@@ -1,15 +1,16 @@
 """The app inside a user's own, under a prefix, with their function from a request to an actor."""
 
+import threading
 from contextlib import ExitStack
 
 import httpx2
 import pytest
 from starlette.applications import Starlette
 from starlette.responses import HTMLResponse
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 from support.jobs import until
 from support.server import running
-from support.spending import figures, refused, spent
+from support.spending import figures, refused, reserved, spent
 
 import earmark
 from earmark.server import create_app
@@ -72,12 +73,31 @@ def test_a_function_that_fails_lets_nobody_in_and_tells_nothing(mount):
     assert "hunter2" not in answer.text
 
 
-def test_background_work_starts_with_the_first_request(mount, clock, monkeypatch):
+def test_old_replies_are_swept(mount, clock, monkeypatch):
     monkeypatch.setattr("earmark.server.replies.SWEEP_EVERY", 0.01)
     http, headers = mount(plain), {"cookie": "session=s-2", "idempotency-key": "k"}
     assert http.post("/v1/freeze", json={"path": "task"}, headers=headers).is_success
     clock.advance(601)
     until(lambda: http.post("/v1/unfreeze", json={"path": "task"}, headers=headers).is_success)
+
+
+def test_notifications_are_sent_though_nobody_visits(mount, ledger, monkeypatch):
+    heard = []
+
+    async def hook(request):
+        heard.append((await request.json())["type"])
+        return HTMLResponse()
+
+    monkeypatch.setenv("HOOK_SECRET", "whsec_c2VjcmV0")
+    others = set(threading.enumerate())
+    with running(Starlette(routes=[Route("/", hook, methods=["POST"])])) as url:
+        ledger.set_notification("ops", url=url, secret_env="HOOK_SECRET")
+        mount(plain)
+        reserved(ledger.acting_as("alice"), "op", "90 SYN")
+        assert until(lambda: heard) == ["earmark.budget"]
+    [chores] = [t for t in set(threading.enumerate()) - others if t.name == "earmark-chores"]
+    ledger.close()
+    until(lambda: not chores.is_alive())
 
 
 def test_another_service_at_that_address_is_not_taken_for_a_ledger():

@@ -46,7 +46,7 @@ def create_app(
     if min(rate, max_requests) < 1:
         raise InvalidInput("rate and max_requests must each be 1 or more.")
     callers, metrics = Callers(store, authenticate, rate), Metrics(store)
-    chores = Chores(partial(sweep, store), partial(notifier.run, store))
+    chores = Chores(store, partial(sweep, store), partial(notifier.run, store))
 
     async def healthz(_: Request) -> Response:
         try:
