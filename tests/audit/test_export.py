@@ -3,10 +3,10 @@ import io
 import json
 import threading
 from contextlib import contextmanager
-from pathlib import Path
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from hashlib import sha256
+from pathlib import Path
 
 import pytest
 from support.spending import reserved, spent

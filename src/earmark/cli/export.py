@@ -9,14 +9,14 @@ import pickle
 import re
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
-from queue import SimpleQueue
-from tempfile import TemporaryFile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
 from enum import StrEnum
 from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryFile
 from typing import Annotated, Any, TextIO
 from zoneinfo import ZoneInfo
 

@@ -18,6 +18,7 @@ from typing import Annotated, Any
 import typer
 
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, opened
+from earmark.cli.health import HealthHost, HealthPort, probe
 from earmark.cli.logs import start_logging
 from earmark.ledger.front import Ledger
 from earmark.runtime.handler import Handler
@@ -41,6 +42,8 @@ def worker(
         typer.Option(min=0, max=86400, help="Seconds that running jobs get after a signal."),
     ] = GRACE,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only warnings and errors.")] = False,
+    health_port: HealthPort = None,
+    health_host: HealthHost = "127.0.0.1",
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
@@ -62,7 +65,7 @@ def worker(
         start_logging(as_json, quiet)
         with opened(db, actor) as ledger:
             running = Worker(ledger, work, concurrency=concurrency, brokers=True)
-            with _stopped_by_signals(running, grace):
+            with probe(running, health_host, health_port), _stopped_by_signals(running, grace):
                 running.drain() if drain else running.run()
         log.info("The worker has stopped.")
 

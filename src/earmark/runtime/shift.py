@@ -51,6 +51,8 @@ class Duties:
     concurrency: int
     brokers: bool
     leave_by: float = math.inf
+    answered_at: float = -math.inf
+    """When the worker last got through a look at its ledger, for the health probe."""
 
 
 class Shift:
@@ -183,6 +185,7 @@ class Shift:
         started = [self._chore(name, chore()) for name, chore in chores.items()]
         started += [self._chore(name, self._reconcile(action)) for name, action in asks.items()]
         found = any(await asyncio.gather(*started))
+        self._duties.answered_at = time.monotonic()
         if found:
             self._listed_at = self._chores_at = -math.inf
             self._changed.set()

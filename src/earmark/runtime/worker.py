@@ -27,6 +27,8 @@ L = TypeVar("L", bound=Ledger | AsyncLedger)
 MAX_CONCURRENCY = 500
 GRACE = 25
 """Seconds that running jobs get after `stop`: inside the 30 that supervisors commonly allow."""
+SILENCE = 30
+"""Seconds without an answer from the ledger after which a worker is not healthy."""
 
 
 class Worker(Generic[L]):
@@ -77,6 +79,11 @@ class Worker(Generic[L]):
         """
         seconds = duration(grace).total_seconds() if grace else 0
         self._duties.leave_by = min(self._duties.leave_by, time.monotonic() + seconds)
+
+    @property
+    def healthy(self) -> bool:
+        """Whether it is running, and its ledger has answered it in the last 30 seconds."""
+        return self._working.locked() and time.monotonic() < self._duties.answered_at + SILENCE
 
     def _work(self, drain: bool) -> Coroutine[Any, Any, None] | None:
         if not self._duties.session.blocking:
