@@ -66,10 +66,11 @@ def test_a_disk_that_fills_at_any_point_of_a_call(till, path):
 
 def test_a_file_that_cannot_grow(till, path):
     with till.open(path) as ledger:
-        with ledger._session.backend.connection() as connection:
-            connection.exchange([("PRAGMA max_page_count = 1", ())])
         with refused("unavailable", "full.*free space"):
             for order in range(200):
+                # The cap goes with its connection, which a settle that meets it first breaks.
+                with ledger._session.backend.connection() as connection:
+                    connection.exchange([("PRAGMA max_page_count = 1", ())])
                 till.pay(ledger, f"{order}")
         till.pay(ledger, "later")
         till.check(ledger, path)

@@ -6,9 +6,18 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from earmark.ledger.redelivery import Undelivered
+
 
 async def _no_sleep(session, seconds):
     pass
+
+
+def _keep_sending(world, request, at_once):
+    """A live process goes on sending its evidence, which arrives some turns later."""
+    if not world.running.dead and not world.broken:
+        world.start(world.repeat(request), "redelivery", asleep=True)
+    return Undelivered(request)
 
 
 @contextmanager
@@ -23,5 +32,6 @@ def seeded(seed, first_id=1):
         # A call that waits for its twin gives up after a few turns, and not by the real clock.
         patch("earmark.runtime.guard.time", SimpleNamespace(monotonic=lambda: next(seconds))),
         patch("earmark.ledger.session.Session.sleep", _no_sleep),
+        patch("earmark.ledger.redelivery.keep_sending", _keep_sending),
     ):
         yield

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 import secrets
-from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
+from collections.abc import Callable
 from typing import Any, Protocol
 
+from earmark.ledger.claimed import Guard, running_call
 from earmark.ledger.session import Session, scope
 from earmark.spending import operations, settlement
 from earmark.spending.evidence import Applied, NoEffect, Receiver
@@ -17,8 +17,6 @@ from earmark.values.clock import Duration
 from earmark.values.errors import Denied, InvalidInput
 
 log = logging.getLogger("earmark")
-
-running_call: ContextVar[Call | None] = ContextVar("earmark.call", default=None)
 
 
 class _Finder(Protocol):
@@ -62,22 +60,17 @@ async def ask(
     return evidence
 
 
-async def report(claimed: Operation, settling: Awaitable[Operation]) -> Operation:
-    """Settle if the ledger can be reached. If not, the operation is safe as it is: unknown."""
-    try:
-        return await settling
-    except Exception as error:
-        log.warning("%s could not be settled, and stays unknown: %s", claimed.id, error)
-        return claimed
-
-
 async def dispatch(
     session: Session,
     id: str,
     receiver: Receiver,
     deadline_after: Duration = operations.DEADLINE_AFTER,
 ) -> Operation:
-    """Claim a reservation, call the receiver once, and settle. Returns the state that it reached."""
+    """Claim a reservation, call the receiver once, and settle. Returns the state that it reached.
+
+    `id` is the reserved operation's, and `receiver.apply` makes the call. The receiver is told that
+    the call's deadline is `deadline_after` from now.
+    """
     if receiver_of(receiver) is not receiver:
         raise InvalidInput(
             "An action makes its own quote, so that its cost and key hold. Call it inside a task. "
@@ -91,25 +84,20 @@ async def dispatch(
         await inside.refresh(session)
     token = new_token()
     claim = await session.run(operations.claim_dispatch, id, token, deadline_after=deadline_after)
-    if claim.call is None:
+    if (call := claim.call) is None:
         return claim.operation
-    try:
-        evidence = await ask(session, apply, claim.call)
-    except BaseException as error:
-        cause = type(error).__name__
-        settling = session.run(settlement.settle, id, token, None, error=cause)
-        operation = await report(claim.operation, settling)
-        if not isinstance(error, Exception):
-            raise
-        log.warning("%s is unknown: its receiver raised %s.", id, cause)
-        return operation
-    return await report(claim.operation, session.run(settlement.settle, id, token, evidence))
+    guard = Guard(session, claim.operation, call, token)
+    ended = await guard.run(lambda: ask(session, apply, call), lambda evidence: evidence)
+    if ended.error is not None:
+        log.warning("%s is unknown: its receiver raised %s.", id, type(ended.error).__name__)
+    return ended.operation
 
 
 async def reconcile(session: Session, id: str, receiver: ReceiverLike) -> Operation:
     """Look a dispatched operation up, and record what is found. It is never sent again.
 
-    If nothing is found, the call is no longer running and the receiver can cancel, it is asked to.
+    `id` is the operation's, and `receiver` is its action, or any object with a `lookup`. If nothing
+    is found, the call is no longer running and the receiver can cancel, it is asked to.
     """
     lookup, target = await session.run(settlement.begin_lookup, id), receiver_of(receiver)
     if target is not receiver and target.name != lookup.operation.action:

@@ -15,7 +15,7 @@ from earmark.admission import workflows as _workflows
 from earmark.audit import retention
 from earmark.audit import verify as _verify
 from earmark.audit import why as _why
-from earmark.ledger import flows
+from earmark.ledger import flows, redelivery
 from earmark.ledger import tokens as _made
 from earmark.ledger.method import Method, method
 from earmark.ledger.session import Session
@@ -118,7 +118,7 @@ class Ledger(_Front):
 
     def close(self) -> None:
         """Close its connections, which every `acting_as` of it shares."""
-        self._session.backend.close()
+        redelivery.close(self._session.backend)
 
     def __enter__(self) -> Self:
         return self
@@ -134,7 +134,7 @@ class AsyncLedger(_Front):
 
     async def close(self) -> None:
         """Close its connections, which every `acting_as` of it shares."""
-        await asyncio.to_thread(self._session.backend.close)
+        await asyncio.to_thread(redelivery.close, self._session.backend)
 
     async def __aenter__(self) -> Self:
         return self

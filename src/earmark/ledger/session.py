@@ -112,7 +112,7 @@ def complete(flow: Coroutine[Any, Any, R]) -> R:
         result: R = finished.value
         return result
     except EarmarkError as refusal:
-        # A refusal is an answer. The way through the ledger would make it look like a crash.
+        # With the ledger's own frames in its traceback, a refusal would look like a crash.
         raise refusal.with_traceback(None) from refusal.__cause__
     flow.close()
     raise RuntimeError("A blocking flow tried to suspend.")

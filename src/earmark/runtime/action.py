@@ -100,7 +100,8 @@ class Guarded:
         begun = await guard.begin(inside, session, self.name, content, cost, **options)
         if begun.call is None:
             return self._signature.declared_form(begun.operation.result)
-        result = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        ended = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        result = guard.result_of(ended)
         return result.result if isinstance(result, Applied) else result
 
     async def ask(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:

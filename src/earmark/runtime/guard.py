@@ -4,83 +4,23 @@ from __future__ import annotations
 
 import logging
 import time
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any
 
-from earmark.ledger.flows import new_token, report, running_call
+from earmark.ledger.claimed import Ended, Guard
+from earmark.ledger.flows import new_token
 from earmark.ledger.session import Scope, Session
 from earmark.spending.calls import begin_call
-from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Call, Operation, OperationState
-from earmark.spending.settlement import end_call
+from earmark.spending.records import OperationState
 from earmark.spending.transitions import outcome_unknown
 from earmark.values.amount import Amount
+from earmark.values.errors import ApprovalRejected, ApprovalRequired, OutcomeUnknown, OverBudget
+
+__all__ = ["Guard", "begin", "result_of"]
 
 log = logging.getLogger("earmark")
 
 WAIT_FOR_TWIN = 5.0
 """Seconds that a call waits for an identical one that is still running."""
-
-
-@dataclass(frozen=True, slots=True)
-class Guard:
-    """A begun call. With a `call`, it must be made and then ended; without, it is a replay."""
-
-    session: Session
-    operation: Operation
-    call: Call | None
-    token: str
-
-    async def end(
-        self, evidence: Applied | NoEffect | None, error: str | None = None, estimate: bool = False
-    ) -> Operation:
-        """Settle. It never raises for the ledger's sake: the operation then stays unknown."""
-        claimed = self.operation
-        settling = self.session.run(
-            end_call,
-            claimed.budget,
-            claimed.id,
-            self.token,
-            evidence,
-            error=error,
-            estimate=estimate,
-        )
-        return await report(claimed, settling)
-
-    async def run(
-        self,
-        function: Callable[[], Awaitable[Any]],
-        evidence_of: Callable[[Any], Applied | NoEffect],
-        no_effect: tuple[type[BaseException], ...] = (),
-    ) -> Any:
-        """Make the call, record what came of it, and return its result."""
-        outer = running_call.set(self.call)
-        try:
-            result = await function()
-        except BaseException as error:
-            # Its message may quote the arguments, so only its name is recorded.
-            cause = type(error).__name__
-            if not isinstance(error, Exception):
-                await self.end(None, cause)
-                raise
-            if isinstance(error, no_effect):
-                await self.end(NoEffect(f"the action raised {cause}"))
-                raise
-            raise outcome_unknown(await self.end(None, cause)) from error
-        finally:
-            running_call.reset(outer)
-        try:
-            evidence = evidence_of(result)
-        except Exception as error:
-            # It did return, and left unknown it could be cancelled and then paid again.
-            evidence = result if isinstance(result, Applied) else Applied(result)
-            words = (
-                "%s commits its quote, since its true cost could not be read (%s). Check actual=."
-            )
-            log.error(words, self.operation.id, type(error).__name__)
-        await self.end(evidence)
-        return result
 
 
 async def begin(
@@ -106,3 +46,20 @@ async def begin(
         options["may_wait"] = time.monotonic() < give_up
         await session.sleep(pause)
         pause = min(pause * 2, 0.1)
+
+
+def result_of(ended: Ended) -> Any:
+    """What an action's function returned. If it raised, its outcome is unknown."""
+    if (cause := ended.error) is None:
+        return ended.result
+    unknown = outcome_unknown(ended.operation)
+    if isinstance(cause, ApprovalRequired | ApprovalRejected | OverBudget):
+        outer, refusal = ended.operation.action, type(cause).__name__
+        advice = (
+            f"{outer} called another action, which raised {refusal}, and {outer} may have had an "
+            f"effect of its own by then. Call the two in turn from a plain function. Or, if {outer} "
+            f"does nothing before that call, declare it with no_effect=[earmark.{refusal}]."
+        )
+        log.error("%s", advice)  # Under an adapter, only the model sees the error.
+        unknown = OutcomeUnknown(f"{unknown} {advice}", **unknown.facts)
+    raise unknown from cause

@@ -13,7 +13,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from earmark.ledger.flows import ReceiverLike, receiver_of, running_call
+from earmark.ledger.claimed import running_call
+from earmark.ledger.flows import ReceiverLike, receiver_of
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Call
 from earmark.values.amount import Amount, from_micros
