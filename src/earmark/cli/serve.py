@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -23,10 +22,10 @@ from earmark.cli.common import (
     warn,
 )
 from earmark.cli.logs import start_logging
+from earmark.cli.options import Label, labels_in, seconds_in
 from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
 from earmark.tokens import commands as tokens
-from earmark.values.errors import InvalidInput, shown
 from earmark.values.names import ADMIN
 
 token = typer.Typer(
@@ -99,14 +98,19 @@ def create(
         str | None, typer.Option(metavar="DURATION", help="Its life, as in 30d or 12h.")
     ] = None,
     note: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Make a run token, which spends only in this task."),
+    ] = None,
+    label: Label = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    life = None if expires_in is None else _duration(expires_in)
+    life, labels = None if expires_in is None else seconds_in(expires_in), labels_in(label)
     with opened(db, actor, create=True) as ledger:
-        secret = ledger.create_token(holder, expires_in=life, note=note)
+        secret = ledger.create_token(holder, expires_in=life, note=note, task=task, labels=labels)
     if as_json:
         emit({"id": tokens.id_of(tokens.hash_of(secret)), "token": secret})
     else:
@@ -128,8 +132,8 @@ def list_(
     if as_json:
         emit(found)
     elif found:
-        rows = [(t.id, t.actor, t.created_at, t.expires_at, t.revoked_at, t.note) for t in found]
-        table(["id", "actor", "created", "expires", "revoked", "note"], rows)
+        rows = [(t.id, t.actor, t.created_at, t.expires_at, t.revoked_at, t.note, t.task) for t in found]
+        table(["id", "actor", "created", "expires", "revoked", "note", "task"], rows)
     else:
         say("There are no tokens. `earmark token create ACTOR` makes one.")
 
@@ -142,8 +146,6 @@ def revoke(
     actor: As = None,
 ) -> None:
     """Stop a token, from its next request on."""
-    if id.startswith(tokens.PREFIX):
-        id = tokens.id_of(tokens.hash_of(id.strip()))
     with opened(db, actor) as ledger:
         revoked = ledger.revoke_token(id)
     if as_json:
@@ -152,8 +154,3 @@ def revoke(
         say(f"Revoked {revoked.id}, a token of {revoked.actor}.")
 
 
-def _duration(text: str) -> float:
-    seconds = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw]?)", text.strip().lower())):
-        raise InvalidInput(f"{shown(text)} is not a duration. Write it as 30d, 12h, 5m or 90s.")
-    return float(found[1]) * seconds[found[2]]

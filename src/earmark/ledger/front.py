@@ -106,7 +106,7 @@ class _Front:
 
     create_token = Method(_made.create_token)
     tokens = method(_tokens.tokens)
-    revoke_token = method(_tokens.revoke_token)
+    revoke_token = Method(_made.revoke_token)
 
     why = method(_why.why)
     verify = method(_verify.verify)

@@ -65,7 +65,8 @@ class Callers:
             return Refusal(401, Denied("The server does not know who you are. Sign in first."))
         message = (
             "The token is missing, unknown, expired or revoked. An admin makes one with `earmark "
-            "token create ACTOR`. Give it as token=, EARMARK_TOKEN or 'Authorization: Bearer'."
+            "token create ACTOR`. Give it as token=, EARMARK_TOKEN or 'Authorization: Bearer'. "
+            "A run token works only at the gateways."
         )
         return Refusal(401, Denied(message))
 

@@ -4,30 +4,37 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated
 
 from pydantic import Field
 
-from earmark.spending.rules import is_expired
+from earmark.spending.access import budgets_on
+from earmark.spending.rules import check_spender, is_expired
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.paging import Cursor, Page, PageSize, equal, page
-from earmark.store.table import HEX, TIME, Table
+from earmark.store.table import HEX, JSON, TIME, Table
 from earmark.store.tx import Tx, root_lock
 from earmark.values.clock import Duration, duration
-from earmark.values.errors import Conflict, NotFound
-from earmark.values.names import Id, Text
+from earmark.values.errors import Conflict, InvalidInput, NotFound
+from earmark.values.labels import Labels
+from earmark.values.names import Id, Path, Text
 from earmark.values.validation import Hidden, hidden
 
 PREFIX = "earmark_"
+RUN_PREFIX = PREFIX + "run_"
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
 @dataclass(frozen=True)
 class TokenInfo:
-    """What is known of a token. Its `id` is no secret, and signs nobody in."""
+    """What is known of a token. Its `id` is no secret, and signs nobody in.
+
+    A run token has the `task` that it spends in, and the `labels` that its calls get.
+    """
 
     id: str
     actor: str
@@ -35,6 +42,8 @@ class TokenInfo:
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
     note: str | None = None
+    task: str | None = None
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
     sha256: Hidden[str] = hidden("")
 
 
@@ -46,8 +55,11 @@ TOKENS = Table(
     created_at=TIME,
     expires_at=TIME,
     revoked_at=TIME,
+    labels=JSON,
     sha256=HEX,
 )
+_TERMS = attrgetter("actor", "sha256", "task", "labels", "revoked_at")
+"""What a repeated registration must agree on."""
 
 
 def hash_of(token: str) -> str:
@@ -59,13 +71,25 @@ def id_of(sha256: str) -> str:
     return "tok_" + sha256[:16]
 
 
-@query
-def token_holder(tx: Tx, sha256: Hash) -> str | None:
-    """The actor of the token with this hash, if it works now."""
+def _working(tx: Tx, sha256: str) -> TokenInfo | None:
     found = tx.get(TOKENS, id_of(sha256))
     if found is None or not hmac.compare_digest(found.sha256, sha256):
         return None
-    return None if found.revoked_at or is_expired(found.expires_at, tx.now) else found.actor
+    return None if found.revoked_at or is_expired(found.expires_at, tx.now) else found
+
+
+@query
+def token_holder(tx: Tx, sha256: Hash) -> str | None:
+    """The actor of the token with this hash, if it may run commands now. A run token may not."""
+    found = _working(tx, sha256)
+    return found.actor if found and found.task is None else None
+
+
+@query
+def run_token(tx: Tx, sha256: Hash) -> TokenInfo | None:
+    """The run token with this hash, if it works now."""
+    found = _working(tx, sha256)
+    return found if found and found.task is not None else None
 
 
 @query
@@ -82,27 +106,41 @@ def register_token(
     *,
     expires_in: Duration | None = None,
     note: Text | None = None,
+    task: Path | None = None,
+    labels: Labels | None = None,
 ) -> TokenInfo:
-    """Let a token act as `actor`. Make it of 32 random bytes, and send only its SHA-256, in hex."""
-    tx.require_admin("create a token")
+    """Let a token act as `actor`. Make it of 32 random bytes, and send only its SHA-256, in hex.
+
+    With a `task` it is a run token, which works only at the gateways, and spends only in that task,
+    with those `labels`. A spender may register run tokens for its own tasks.
+    """
+    if task is None or actor != tx.actor:
+        tx.require_admin("create a token, other than a run token for a task of its own")
+    if task is None and labels:
+        raise InvalidInput("Only a run token has labels. Give it a task.")
     tx.lock(root_lock(LEDGER_WIDE))
+    if task is not None:
+        check_spender(budgets_on(tx, task), actor)
     id = id_of(sha256)
+    expires_at = None if expires_in is None else tx.now + duration(expires_in)
+    new = TokenInfo(id, actor, tx.now, expires_at, None, note, task, dict(labels or {}), sha256)
     if (earlier := tx.get(TOKENS, id)) is not None:
-        if (earlier.actor, earlier.sha256, earlier.revoked_at) != (actor, sha256, None):
+        if _TERMS(earlier) != _TERMS(new):
             raise Conflict(f"That token is already {id}. Make a new one.")
         return earlier
-    expires_at = None if expires_in is None else tx.now + duration(expires_in)
-    tx.record(LEDGER_WIDE, "token.created", id, holder=actor, expires_at=expires_at)
-    return tx.put(TOKENS, TokenInfo(id, actor, tx.now, expires_at, None, note, sha256))
+    tx.record(LEDGER_WIDE, "token.created", id, holder=actor, expires_at=expires_at, task=task)
+    return tx.put(TOKENS, new)
 
 
 @command()
 def revoke_token(tx: Tx, id: Id) -> TokenInfo:
-    """Stop a token, by its id, from the next request on."""
-    tx.require_admin("revoke a token")
+    """Stop a token, by its id, from the next request on. A spender may stop its own run tokens."""
     tx.lock(root_lock(LEDGER_WIDE))
+    found = tx.get(TOKENS, id)
+    if found is None or found.task is None or found.actor != tx.actor:
+        tx.require_admin("revoke a token, other than a run token of its own")
     # What was given may be a secret, so the refusal, which is journalled, does not repeat it.
-    if (found := tx.get(TOKENS, id)) is None:
+    if found is None:
         raise NotFound("No token has that id. `earmark token list` shows them.")
     if found.revoked_at is not None:
         return found
