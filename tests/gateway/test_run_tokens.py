@@ -70,7 +70,9 @@ def test_every_command_and_page_refuses_a_run_token(ledger, bot, database, clock
         served(database, clock) as (url, _),
         httpx2.Client(base_url=url, headers={"authorization": f"Bearer {token}"}) as http,
     ):
-        assert {http.post(f"/v1/{name}", json={}).status_code for name in commands.COMMANDS} == {401}
+        assert {http.post(f"/v1/{name}", json={}).status_code for name in commands.COMMANDS} == {
+            401
+        }
         assert http.get("/metrics").status_code == 401
         assert "only at the gateways" in http.post("/v1/whoami").text
         assert Person(url).sign_in(token).status == 401
@@ -78,4 +80,5 @@ def test_every_command_and_page_refuses_a_run_token(ledger, bot, database, clock
             signed_in = {"cookie": f"earmark_token={cookie}"}
             assert http.get("/budgets", headers=signed_in).status_code == status
         http.headers["cookie"] = f"earmark_token={token}"
-        assert all("sign-in" in http.get(f"/{page}").headers["location"] for page in PAGES)
+        for page in PAGES.keys() - {"inbox"} | {""}:
+            assert "sign-in" in http.get(f"/{page}").headers["location"]

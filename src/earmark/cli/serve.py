@@ -132,7 +132,9 @@ def list_(
     if as_json:
         emit(found)
     elif found:
-        rows = [(t.id, t.actor, t.created_at, t.expires_at, t.revoked_at, t.note, t.task) for t in found]
+        rows = [
+            (t.id, t.actor, t.created_at, t.expires_at, t.revoked_at, t.note, t.task) for t in found
+        ]
         table(["id", "actor", "created", "expires", "revoked", "note", "task"], rows)
     else:
         say("There are no tokens. `earmark token create ACTOR` makes one.")
@@ -152,5 +154,3 @@ def revoke(
         emit(revoked)
     else:
         say(f"Revoked {revoked.id}, a token of {revoked.actor}.")
-
-
