@@ -45,6 +45,16 @@ def log_level():
     logging.getLogger("earmark").setLevel(logging.NOTSET)
 
 
+@pytest.fixture(autouse=True)
+def every_read_is_planned():
+    """A command that declares its reads may make no other while it holds a lock."""
+    found = []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("earmark.store.tx.unplanned_read", found.append)
+        yield
+    assert found == []
+
+
 @pytest.fixture(scope="session")
 def postgres_server():
     with postgres.server() as url:

@@ -23,12 +23,12 @@ from earmark.ledger.connect import connect, connect_async
 from earmark.ledger.flows import current_call
 from earmark.ledger.front import AsyncLedger, Ledger
 from earmark.ledger.task import Task
+from earmark.notifications.settings import Notification
 from earmark.runtime.action import Action, action
 from earmark.runtime.handler import Handler, handler
 from earmark.runtime.worker import Worker
 from earmark.spending.evidence import Applied, NoEffect, Receiver
 from earmark.spending.inbox import InboxItem, InboxKind
-from earmark.spending.notifications import Notification
 from earmark.spending.records import (
     Approval,
     ApprovalState,

@@ -10,6 +10,7 @@ from fractions import Fraction
 from hashlib import sha256
 
 import pytest
+import rfc8785
 from hypothesis import given
 from hypothesis import strategies as st
 from support.programs import ROOT, SAMPLES, program
@@ -132,6 +133,26 @@ def test_equal_data_digests_alike_and_so_does_its_stored_copy(data):
 def test_equal_sets_digest_alike(whole):
     spellings = [{kind(n) for n in whole} for kind in (int, float, Decimal)]
     assert len({digest_of(spelling) for spelling in spellings}) == 1
+
+
+def spelled(data):
+    """The page's tags, written here apart from the product's."""
+    if isinstance(data, dict):
+        return {key: spelled(inner) for key, inner in data.items()}
+    if isinstance(data, list):
+        return [spelled(inner) for inner in data]
+    if data is None or isinstance(data, bool):
+        return data
+    return f"s:{data}" if isinstance(data, str) else f"n:{data}"
+
+
+AWKWARD = st.text('aZ"\\\x00\x1f\x7f\x80\u2028\ue000\uffff\U0001f600', max_size=3)
+
+
+@given(trees(st.none() | st.booleans() | st.integers() | AWKWARD | st.text(), AWKWARD))
+def test_an_independent_rfc_8785_agrees(data):
+    expected = sha256(rfc8785.dumps(["earmark/args/1", spelled(data)])).hexdigest()
+    assert digest("args", data) == expected
 
 
 def test_no_two_of_many_lookalikes_share_a_digest():

@@ -7,7 +7,7 @@ import pytest
 from support.pure import NOON, a_quote, an_operation, at, says, usd
 
 from earmark import Amount, Denied, Expired, Limit, ResourceChanged
-from earmark.spending import rules
+from earmark.spending import checks
 from earmark.spending.records import Budget, Resource
 
 M = 1_000_000
@@ -26,53 +26,53 @@ def guarded(*above, approvers=(), quorum=1):
 
 
 def test_a_role_holds_below_its_budget_and_not_above():
-    assert rules.has_role([ROOT, TEAM], "alice", "spenders")
-    assert rules.has_role([ROOT, TEAM], "bob", "spenders")
-    assert not rules.has_role([ROOT], "bob", "spenders")
-    assert not rules.has_role([ROOT, TEAM], "alice", "approvers")
+    assert checks.has_role([ROOT, TEAM], "alice", "spenders")
+    assert checks.has_role([ROOT, TEAM], "bob", "spenders")
+    assert not checks.has_role([ROOT], "bob", "spenders")
+    assert not checks.has_role([ROOT, TEAM], "alice", "approvers")
 
 
 def test_any_role_may_read():
     actors = ["admin", "alice", "dana", "rae", "bob", "mallory"]
-    assert [a for a in actors if rules.may_read([ROOT], a)] == ["admin", "alice", "dana", "rae"]
+    assert [a for a in actors if checks.may_read([ROOT], a)] == ["admin", "alice", "dana", "rae"]
 
 
 def test_only_a_spender_spends_and_only_in_its_own_task():
     path = [ROOT, TEAM, Budget("acme/support/t", owner="bob")]
-    rules.check_spender(path, "bob")
+    checks.check_spender(path, "bob")
     with says("The task acme/support/t belongs to another actor. Open one of your own.", Denied):
-        rules.check_spender(path, "alice")
+        checks.check_spender(path, "alice")
     with says(
         "dana may not spend from acme/support/t. An admin can add it to the spenders.", Denied
     ):
-        rules.check_spender(path, "dana")
+        checks.check_spender(path, "dana")
     with says(
         "An admin may not propose or open a task. Use ledger.acting_as(NAME), with a NAME from "
         "the budget's spenders.",
         Denied,
     ):
-        rules.check_spender([Budget("acme", spenders=("admin",))], "admin")
+        checks.check_spender([Budget("acme", spenders=("admin",))], "admin")
 
 
 def test_an_approver_decides_but_never_its_own_proposal():
-    rules.check_approver([ROOT], "dana", "alice")
-    rules.check_approver([ROOT], "admin", "alice")
+    checks.check_approver([ROOT], "dana", "alice")
+    checks.check_approver([ROOT], "admin", "alice")
     with says("dana proposed this, so another approver must decide.", Denied):
-        rules.check_approver([ROOT], "dana", "dana")
+        checks.check_approver([ROOT], "dana", "dana")
     with says("erin is not one of that budget's approvers. Ask one of them.", Denied):
-        rules.check_approver([ROOT], "erin", "alice")
+        checks.check_approver([ROOT], "erin", "alice")
 
 
 @pytest.mark.parametrize("why", ["an audit", ""])
 def test_a_freeze_anywhere_on_the_path_stops_spending(why):
-    rules.check_not_frozen([ROOT, TEAM])
+    checks.check_not_frozen([ROOT, TEAM])
     with says(f"acme/x is frozen: {why}. An admin can unfreeze it.", Denied, reason=why):
-        rules.check_not_frozen([ROOT, Budget("acme/x", frozen=why), TEAM])
+        checks.check_not_frozen([ROOT, Budget("acme/x", frozen=why), TEAM])
 
 
 @pytest.mark.parametrize("resource", [None, Resource("r"), Resource("r", actors=("bob", "alice"))])
 def test_resources_that_are_allowed(resource):
-    assert rules.check_allowed(resource, "alice") is None
+    assert checks.check_allowed(resource, "alice") is None
 
 
 @pytest.mark.parametrize(
@@ -80,31 +80,31 @@ def test_resources_that_are_allowed(resource):
 )
 def test_resources_that_are_not(allowed, actors):
     with says("The resource r is not allowed to alice. Ask an admin.", Denied):
-        rules.check_allowed(Resource("r", allowed=allowed, actors=actors), "alice")
+        checks.check_allowed(Resource("r", allowed=allowed, actors=actors), "alice")
 
 
 @pytest.mark.parametrize("seen", [1, 3, "2", None])
 def test_only_the_very_version_passes(seen):
-    rules.check_version(None, seen)
-    rules.check_version(Resource("r", seen), seen)
+    checks.check_version(None, seen)
+    checks.check_version(Resource("r", seen), seen)
     message = f"The resource r has moved from version {seen} to 2. Read it again before you act."
     with says(message, ResourceChanged, resource="r", version=2):
-        rules.check_version(Resource("r", 2), seen)
+        checks.check_version(Resource("r", 2), seen)
 
 
 def test_expiry_starts_at_its_instant():
-    assert [rules.is_expired(NOON, at(s)) for s in (-1e-6, 0, 1)] == [False, True, True]
-    assert not rules.is_expired(None, NOON)
+    assert [checks.is_expired(NOON, at(s)) for s in (-1e-6, 0, 1)] == [False, True, True]
+    assert not checks.is_expired(None, NOON)
 
 
 def test_a_quote_is_fresh_until_it_expires_or_is_pruned():
-    rules.check_fresh(a_quote(), at(3599))
+    checks.check_fresh(a_quote(), at(3599))
     with says("The quote q1 expired at 2026-03-02 13:00:00 UTC. Quote again.", Expired):
-        rules.check_fresh(a_quote(), at(3600))
+        checks.check_fresh(a_quote(), at(3600))
     with says("The quote q1 expired at 2026-03-02 13:00:00 UTC. Quote again.", Expired):
-        rules.check_fresh(a_quote(lapsed=True), NOON)  # The clock has gone back.
+        checks.check_fresh(a_quote(lapsed=True), NOON)  # The clock has gone back.
     with says("The arguments of the quote q1 were pruned. Quote again.", Expired):
-        rules.check_fresh(a_quote(args=None), NOON)
+        checks.check_fresh(a_quote(args=None), NOON)
 
 
 def test_a_quotes_digest_is_that_of_this_document():
@@ -115,7 +115,7 @@ def test_a_quotes_digest_is_that_of_this_document():
         '"version":"n:2"}]'
     )
     quote = a_quote(args_digest="abc", rates=TO_EUR, resource="r", version=2)
-    assert rules.quote_digest(quote) == sha256(document.encode()).hexdigest()
+    assert checks.quote_digest(quote) == sha256(document.encode()).hexdigest()
 
 
 @pytest.mark.parametrize(
@@ -123,19 +123,19 @@ def test_a_quotes_digest_is_that_of_this_document():
     [(None, "USD", 11), (TO_EUR, "EUR", 10), (TO_EUR, "GBP", None), (None, "EUR", None)],
 )
 def test_worth_in_another_unit_rounds_up(rates, target, worth):
-    assert rules.worth(11, "USD", rates, target) == worth
+    assert checks.worth(11, "USD", rates, target) == worth
 
 
 def test_each_budget_that_limits_money_must_count_the_quotes():
     counting = [limited("a"), limited("b", "3 calls"), limited("c", "5 GBP", "5 USD/day")]
-    rules.check_units([*counting, limited("d", "5 EUR")], "USD", TO_EUR)
+    checks.check_units([*counting, limited("d", "5 EUR")], "USD", TO_EUR)
     with says(
         "d has no limit in USD, and no rate from USD to a unit that it limits. Quote in its unit, "
         "or have an admin add a limit or call set_rate."
     ):
-        rules.check_units([*counting, limited("d", "3 calls", "5 GBP")], "USD", TO_EUR)
+        checks.check_units([*counting, limited("d", "3 calls", "5 GBP")], "USD", TO_EUR)
     with says("'calls' counts operations, so it cannot be a cost. Use '0 USD'."):
-        rules.check_units([], "calls", None)
+        checks.check_units([], "calls", None)
 
 
 @pytest.mark.parametrize(
@@ -156,9 +156,9 @@ def test_what_an_operation_adds_to_held_committed_and_released(
 ):
     operation = an_operation(state, rates=TO_EUR, **changes)
     for unit, figures in {"USD": in_usd, "EUR": in_eur, "calls": calls}.items():
-        assert rules.share(operation, unit) == tuple(M * figure for figure in figures)
-    assert rules.share(operation, "GBP") is None
-    assert rules.share(an_operation(state), "EUR") is None
+        assert checks.share(operation, unit) == tuple(M * figure for figure in figures)
+    assert checks.share(operation, "GBP") is None
+    assert checks.share(an_operation(state), "EUR") is None
 
 
 @pytest.mark.parametrize(
@@ -175,7 +175,7 @@ def test_what_an_operation_adds_to_held_committed_and_released(
     ],
 )
 def test_sixty_dollars_against_thresholds(thresholds, above):
-    assert rules.is_above_threshold(guarded(*thresholds), usd(60), TO_EUR) is above
+    assert checks.is_above_threshold(guarded(*thresholds), usd(60), TO_EUR) is above
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_sixty_dollars_against_thresholds(thresholds, above):
 )
 def test_which_budgets_decide(thresholds, escalated, depths):
     budgets = [guarded(above) if above else guarded() for above in thresholds]
-    assert rules.deciders(budgets, a_quote(rates=TO_EUR, escalated=escalated)) == depths
+    assert checks.deciders(budgets, a_quote(rates=TO_EUR, escalated=escalated)) == depths
 
 
 # The root wants one of its own. The team wants two, of its own or the root's.
@@ -222,7 +222,7 @@ TWO_LEVELS = [
     ],
 )
 def test_votes_that_are_missing(cost, votes, missing):
-    assert rules.votes_missing(TWO_LEVELS, a_quote(amount=usd(cost)), votes) == missing
+    assert checks.votes_missing(TWO_LEVELS, a_quote(amount=usd(cost)), votes) == missing
 
 
 @pytest.mark.parametrize(
@@ -231,4 +231,4 @@ def test_votes_that_are_missing(cost, votes, missing):
 def test_whose_vote_counts(cost, asked):
     quote = a_quote(amount=usd(cost))
     actors = ["admin", "alice", "dana", "erin", "gus", "mallory"]
-    assert [actor for actor in actors if rules.vote_counts(TWO_LEVELS, quote, actor)] == asked
+    assert [actor for actor in actors if checks.vote_counts(TWO_LEVELS, quote, actor)] == asked

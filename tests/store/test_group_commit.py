@@ -10,7 +10,7 @@ from earmark.store.command import command
 from earmark.store.tx import Plan, root_lock
 
 
-@command(plan=lambda _: Plan([root_lock("root")]))
+@command(plan=lambda *_: Plan([root_lock("root")]))
 def add(tx, name: str, fault: str = "") -> str:
     set_budget(tx, f"root/{name}")
     if fault == "bug":

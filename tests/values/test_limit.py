@@ -67,6 +67,7 @@ def test_a_limit_is_read_from_an_amount_or_a_limit_and_checked_again():
 
 def test_a_bad_limit_says_why():
     how = "is not a window. Use minute, hour, day, week or month, as in '100 USD/day'."
+    how += " For a rolling window, give its length, as in '150 USD/30 days'."
     with says(f"'day/day' {how}"):
         Limit.parse("1 USD/day/day")
     how = "Write it as '100 USD/day', or as '100 USD' for a lifetime."

@@ -16,7 +16,7 @@ from earmark.admission.rules import (
     UNKNOWN,
 )
 from earmark.admission.tables import JOBS
-from earmark.spending import rules as spending
+from earmark.spending import checks as spending
 from earmark.spending.access import existing, load_resource
 from earmark.spending.records import Operation, OperationState
 from earmark.store.tx import Tx

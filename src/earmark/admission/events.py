@@ -23,8 +23,8 @@ from earmark.admission.rules import EXPIRED, PENDING, SCHEDULE, SUPERSEDED, WAIT
 from earmark.admission.sources import SOURCES, check_publisher, load_source
 from earmark.admission.tables import EVENTS, JOBS, POSITIONS, WORKFLOWS
 from earmark.spending.access import resource_lock
+from earmark.spending.checks import is_expired
 from earmark.spending.records import Resource
-from earmark.spending.rules import is_expired
 from earmark.spending.tables import RESOURCES
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
@@ -219,7 +219,7 @@ def advance(tx: Tx, source: str, partition: str | int, position: int | str | Non
         tx.put(POSITIONS, Position(source, str(partition), position))
 
 
-@command(plan=lambda a: Plan(wanted=[Wanted(WORKFLOWS, (a["event"].workflow,))]))
+@command(plan=lambda a, _: Plan(wanted=[Wanted(WORKFLOWS, (a["event"].workflow,))]))
 def deliver(
     tx: Tx,
     source: SourceName,

@@ -16,8 +16,8 @@ from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.spending import approvals
 from earmark.spending.access import budgets_on, existing, load_quote, note_lapse, plan_for
 from earmark.spending.budgets import new_task
+from earmark.spending.checks import has_lapsed, is_expired
 from earmark.spending.counters import recount
-from earmark.spending.rules import has_lapsed, is_expired
 from earmark.spending.tables import BUDGETS, QUOTES
 from earmark.store.command import command
 from earmark.store.tx import Plan, Tx, Wanted, root_lock
@@ -30,7 +30,7 @@ from earmark.values.names import ADMIN, Id, Text, Token
 State = Annotated[Any, AfterValidator(lambda state: plain(state, MAX_PAYLOAD, "The state"))]
 
 
-def _plan(arguments: dict[str, Any]) -> Plan:
+def _plan(arguments: dict[str, Any], lease: str | None) -> Plan:
     return Plan(wanted=[Wanted(JOBS, (arguments["id"],))])
 
 
@@ -48,7 +48,7 @@ def _lock_own(tx: Tx, id: str, lease: str | None = None) -> tuple[Job, Workflow]
     job = lifecycle.load_job(tx, id)
     wanted = [lifecycle.event_of(job)]
     if lease is None:
-        wanted += [w for w in plan_for(job.task, job.resource).wanted if not w.current]
+        wanted += plan_for(job.task, job.resource).wanted
     lifecycle.lock_job(tx, id, *wanted)
     return job, _check_actor(tx, job, lease)
 
@@ -70,7 +70,7 @@ def catch_up(tx: Tx, job: Job) -> Job:
     return tx.put(JOBS, replace(job, **later))
 
 
-@command(plan=_plan, replays=True)
+@command(plan=_plan, try_without_lock=True)
 def claim_job(tx: Tx, id: Id) -> JobClaim:
     """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything."""
     job = lifecycle.load_job(tx, id)
@@ -221,7 +221,7 @@ def put_off_job(tx: Tx, id: Id, cause: Text, *, lease: Token | None = None) -> J
     return lifecycle.with_event(tx, job)
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def resume_jobs(tx: Tx, workflow: Id) -> int:
     """Make up to 1,000 jobs that await a refresh due now, and say how many."""
     found = tx.get(WORKFLOWS, workflow)

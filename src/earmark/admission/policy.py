@@ -23,11 +23,11 @@ from earmark.admission.schedules import set_schedule
 from earmark.admission.sources import SOURCES, Source, set_source
 from earmark.admission.tables import SCHEDULES, WORKFLOWS
 from earmark.admission.workflows import set_workflow
+from earmark.notifications.settings import NOTIFICATIONS, set_notification
 from earmark.spending.access import existing
 from earmark.spending.budgets import set_budget, set_rate
-from earmark.spending.notifications import NOTIFICATIONS, set_notification
+from earmark.spending.checks import has_role
 from earmark.spending.records import Budget
-from earmark.spending.rules import has_role
 from earmark.spending.tables import BUDGETS, RATES, RESOURCES
 from earmark.store.command import Arguments, Command, command
 from earmark.store.table import Table

@@ -11,7 +11,8 @@ from pydantic import Field
 from earmark.admission import lifecycle
 from earmark.admission.records import Delivery, Job, JobState, Outcome, Workflow, WorkflowVersion
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
-from earmark.spending.access import budgets_on, check_reader, existing, visible
+from earmark.spending.access import budgets_on, check_reader, existing
+from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.paging import Cursor, Page, PageSize, equal, page
 from earmark.store.tx import Tx

@@ -112,7 +112,7 @@ def set_resource(
     return record_state(tx, path, before, after)
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def record_reading(
     tx: Tx, id: Id, version: Version | None, allowed: bool | None = None, confirmed: bool = False
 ) -> bool:

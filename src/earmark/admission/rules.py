@@ -6,8 +6,8 @@ from datetime import datetime
 from enum import Enum, auto
 
 from earmark.admission.records import Job, JobState, Overlap, Workflow
+from earmark.spending.checks import check_allowed, is_expired
 from earmark.spending.records import Resource
-from earmark.spending.rules import check_allowed, is_expired
 from earmark.values.errors import Denied
 
 WAITING, PENDING, RUNNING, UNKNOWN, SUCCEEDED, FAILED, EXPIRED, DENIED, SUPERSEDED, CANCELLED = (

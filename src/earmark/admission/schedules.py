@@ -96,7 +96,7 @@ def schedules(tx: Tx) -> list[Schedule]:
     return [schedule for schedule in tx.scan(SCHEDULES, ["name"]) if schedule.workflow in names]
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def fire_schedules(tx: Tx) -> list[Firing]:
     """Fire the most overdue schedule, if any, among those whose workflows the caller runs."""
     own = "EXISTS (SELECT 1 FROM workflows w WHERE w.name = schedules.workflow AND w.actor = ?)"

@@ -10,7 +10,8 @@ from pydantic import Field
 
 from earmark.admission.records import Overlap, Recheck, Workflow, WorkflowVersion
 from earmark.admission.tables import WORKFLOWS
-from earmark.spending.access import budgets_on, readable
+from earmark.spending.access import budgets_on
+from earmark.spending.visibility import readable
 from earmark.store.command import command, query
 from earmark.store.tx import Tx, named_lock, root_lock
 from earmark.values.clock import Duration

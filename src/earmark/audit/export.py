@@ -10,10 +10,11 @@ from pydantic import Field
 
 from earmark.audit.entries import budget_of
 from earmark.audit.reading import PAGE, columns, rows_after
-from earmark.spending import rules
-from earmark.spending.access import budgets_on, visible
+from earmark.spending import checks
+from earmark.spending.access import budgets_on
 from earmark.spending.records import Operation
 from earmark.spending.tables import OPERATIONS
+from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.journal import JOURNAL
 from earmark.store.paging import Condition, joined
@@ -121,7 +122,7 @@ def _operations(
         rows.append(_flat(operation, row[2]))
         # A budget that limits money counts everything in its own units, at the pinned rates.
         for unit in limited if limited - {CALLS} else limited | {operation.amount.unit}:
-            if figures := rules.share(operation, unit):
+            if figures := checks.share(operation, unit):
                 total = totals.setdefault(unit, [0, 0])
                 total[0] += figures[0]
                 total[1] += figures[1]

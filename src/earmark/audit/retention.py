@@ -112,7 +112,7 @@ Key = Annotated[
 ]
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def prune_batch(
     tx: Tx,
     kind: Kind,

@@ -7,7 +7,7 @@ from typing import Any
 
 from earmark.admission.events import subject_of
 from earmark.audit.entries import budget_of, read_facts
-from earmark.spending import rules
+from earmark.spending import checks
 from earmark.spending.access import existing
 from earmark.store.journal import JOURNAL, Entry
 from earmark.store.paging import subtree
@@ -34,7 +34,7 @@ class Trail:
     def may_read(self, path: str | None) -> bool:
         if self.tx.actor == ADMIN:
             return True
-        allowed = path is not None and rules.may_read(existing(self.tx, path), self.tx.actor)
+        allowed = path is not None and checks.may_read(existing(self.tx, path), self.tx.actor)
         self.withheld |= not allowed
         return allowed
 

@@ -16,7 +16,7 @@ from earmark.admission.tables import EVENTS, JOBS
 from earmark.audit import words
 from earmark.audit.entries import event_keys, read_facts
 from earmark.audit.trail import Trail
-from earmark.spending import approvals, counters, rules
+from earmark.spending import approvals, checks, counters
 from earmark.spending.tables import APPROVALS, BUDGETS, OPERATIONS, QUOTES, RESOURCES
 from earmark.store.command import query
 from earmark.store.journal import Entry
@@ -101,7 +101,7 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
         if (quote := tx.get(QUOTES, quote_id)) and trail.may_read(quote.budget):
             trail.uses(quote.id)
             answer = approvals.latest(tx, id) if quote.id == id else approval
-            yield words.of_quote(quote, answer, rules.is_expired(quote.expires_at, tx.now))
+            yield words.of_quote(quote, answer, checks.is_expired(quote.expires_at, tx.now))
     job_ids = [id]
     for where, values in [
         ("id = ?", (id,)),

@@ -11,10 +11,11 @@ from zoneinfo import ZoneInfo
 
 from earmark.console import lists
 from earmark.console.listing import REACH
-from earmark.spending import counters, queries, rules
-from earmark.spending.access import budgets_on, visible
+from earmark.spending import checks, counters, queries
+from earmark.spending.access import budgets_on
 from earmark.spending.records import Balance, Budget, Operation
 from earmark.spending.tables import COUNTERS, OPERATIONS
+from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.paging import joined, subtree
 from earmark.store.tx import Tx
@@ -89,7 +90,7 @@ def _bars(tx: Tx, budgets: list[Budget], under: str | None) -> dict[str, list[Ba
     for operation in reservations or ():
         for path in lineage(operation.budget):
             for unit in units.get(path, ()):
-                reserved[path, unit] += (rules.share(operation, unit) or (0,))[0]
+                reserved[path, unit] += (checks.share(operation, unit) or (0,))[0]
 
     def bar(budget: Budget, limit: Limit) -> Bar:
         balance, unit = counters.balance(tx, budget, limit), limit.amount.unit
@@ -166,7 +167,7 @@ def _summed(tx: Tx, budget: Budget, unit: str | None) -> Chart | None:
     sums = [0] * len(starts)
     for at, net, own, rates in rows:
         if at >= starts[0]:
-            worth = ONE if unit == CALLS else rules.worth(net, own, rates and loads(rates), unit)
+            worth = ONE if unit == CALLS else checks.worth(net, own, rates and loads(rates), unit)
             sums[bisect_right(starts, at) - 1] += worth or 0
     return _chart(budget, unit, window, edges, sums)._replace(whole=not first)
 
@@ -198,7 +199,7 @@ def budgets_page(tx: Tx) -> dict[str, Any]:
 def budget_page(tx: Tx, path: Path) -> dict[str, Any]:
     budget, page = queries.budget(tx, path), _tree(tx, path)
     on_path = budgets_on(tx, path)
-    readable = [b for i, b in enumerate(on_path) if rules.may_read(on_path[: i + 1], tx.actor)]
+    readable = [b for i, b in enumerate(on_path) if checks.may_read(on_path[: i + 1], tx.actor)]
     below = [branch for branch in page["tree"] if branch[0].path != path]
     units = list(dict.fromkeys(limit.amount.unit for limit in budget.limits))
     drawn: list[str | None] = [unit for unit in units if unit != CALLS] or [*units] or [None]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from earmark.admission import events, jobs
 from earmark.console.display import money, standing
 from earmark.ledger.session import Session
-from earmark.spending import approvals, budgets, operations, rules, settlement
+from earmark.spending import approvals, budgets, checks, operations, settlement
 from earmark.spending.access import budgets_on, load_quote, lock_operation, lock_path
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.evidence import Applied, NoEffect
@@ -36,7 +36,7 @@ def _unanswered(tx: Tx, quote_id: str, *still_open: ApprovalState) -> Quote:
     quote = load_quote(tx, quote_id)
     lock_path(tx, quote.budget)
     tx.about(quote.budget, "quote", quote.id)
-    rules.check_approver(budgets_on(tx, quote.budget), tx.actor, quote.proposer)
+    checks.check_approver(budgets_on(tx, quote.budget), tx.actor, quote.proposer)
     last = approvals.latest(tx, quote.id)
     if last is not None and last.state not in still_open:
         people = ", ".join(voter for voter in last.votes if voter != quote.proposer)
@@ -67,7 +67,7 @@ def reject(tx: Tx, quote_id: Id, reason: Text) -> Quote:
 def resolve(tx: Tx, id: Id, seen: Id, happened: bool, cost: Text | None, note: Text) -> Operation:
     """Resolve, unless evidence or another person has changed the operation since it was shown."""
     operation, path = lock_operation(tx, id)
-    rules.check_approver(path, tx.actor, operation.actor)
+    checks.check_approver(path, tx.actor, operation.actor)
     if standing(operation) != seen:
         raise Conflict(
             f"Your answer changed nothing. {id} changed after it was shown to you, and is "

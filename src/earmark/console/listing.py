@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from earmark.spending.access import readable
+from earmark.spending.visibility import readable
 from earmark.store.paging import Condition, joined, page, subtree
 from earmark.store.table import Table
 from earmark.store.tx import Tx

@@ -11,8 +11,8 @@ from pydantic import Field
 
 from earmark.admission.records import JobState, Outcome
 from earmark.console.listing import Index, Listing
-from earmark.spending.access import readable
 from earmark.spending.records import OperationState
+from earmark.spending.visibility import readable
 from earmark.store.command import query
 from earmark.store.paging import Cursor
 from earmark.store.table import FLAG, MICROS, TIME, Table

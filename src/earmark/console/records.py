@@ -14,12 +14,13 @@ from earmark.audit.entries import read_facts
 from earmark.audit.why import Story, why
 from earmark.console import lists
 from earmark.console.contents import Contents, contents
-from earmark.spending import inbox, rules, transitions
+from earmark.spending import checks, inbox, transitions
 from earmark.spending import queries as spent
-from earmark.spending.access import existing, readable
+from earmark.spending.access import existing
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import ApprovalState, OperationState, Quote
 from earmark.spending.tables import BUDGETS, OPERATIONS
+from earmark.spending.visibility import readable
 from earmark.store.command import query
 from earmark.store.tx import Tx
 from earmark.values.clock import from_epoch, stamp
@@ -60,12 +61,12 @@ class Card:
 
 
 def may_read(tx: Tx, budget: str | None) -> bool:
-    return rules.may_read(existing(tx, budget) if budget else [], tx.actor)
+    return checks.may_read(existing(tx, budget) if budget else [], tx.actor)
 
 
 def _may_decide(tx: Tx, quote: Quote) -> bool:
     try:
-        rules.check_approver(existing(tx, quote.budget), tx.actor, quote.proposer)
+        checks.check_approver(existing(tx, quote.budget), tx.actor, quote.proposer)
     except Denied:
         return False
     return True
@@ -128,9 +129,9 @@ def quote_page(tx: Tx, id: Id) -> dict[str, Any]:
     state = approval.state if approval else ApprovalState.PENDING
     operation = tx.get(OPERATIONS, approval.operation_id or "") if approval else None
     unsent = operation is not None and operation.state is OperationState.RESERVED
-    live, decides = not rules.is_expired(quote.expires_at, tx.now), _may_decide(tx, quote)
+    live, decides = not checks.is_expired(quote.expires_at, tx.now), _may_decide(tx, quote)
     pending = state is ApprovalState.PENDING
-    asked = rules.vote_counts(existing(tx, quote.budget), quote, tx.actor)
+    asked = checks.vote_counts(existing(tx, quote.budget), quote, tx.actor)
     voted = approval is not None and tx.actor in approval.votes
     lapsed = not live and state in (ApprovalState.PENDING, ApprovalState.GRANTED)
     return {

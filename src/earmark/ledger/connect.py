@@ -10,6 +10,8 @@ from typing import Any
 
 from earmark.admission.authority import Jobs
 from earmark.ledger.front import AsyncLedger, Ledger
+from earmark.notifications import outbox
+from earmark.spending.port import Ports
 from earmark.store.command import Backend
 from earmark.store.driver import Driver
 from earmark.store.engine import Store
@@ -87,7 +89,7 @@ def open_backend(
 
 
 def open_store(url: str, clock: Clock | None = None) -> Store:
-    return Store(_driver(url), clock, Jobs())
+    return Store(_driver(url), clock, Ports(Jobs(), outbox.post))
 
 
 def _scheme(url: str) -> str | None:

@@ -20,10 +20,10 @@ from earmark.ledger import tokens as _made
 from earmark.ledger.method import Method, method
 from earmark.ledger.session import Session
 from earmark.ledger.task import Task
+from earmark.notifications import settings as _notifications
 from earmark.spending import approvals, quotes, settlement
 from earmark.spending import budgets as _budgets
 from earmark.spending import inbox as _inbox
-from earmark.spending import notifications as _notifications
 from earmark.spending import operations as _operations
 from earmark.spending import queries as _spent
 from earmark.spending.budgets import Limits

@@ -7,13 +7,13 @@ from typing import Any
 from earmark.admission import events, jobs, policy, resources, routed, schedules, sources, workflows
 from earmark.admission import queries as admitted
 from earmark.audit import export, retention, verify, why
+from earmark.notifications import settings as notifications
 from earmark.spending import (
     approvals,
     budgets,
     calls,
     due,
     inbox,
-    notifications,
     operations,
     quotes,
     settlement,

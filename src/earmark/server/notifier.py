@@ -13,8 +13,9 @@ import httpx2
 from standardwebhooks import Webhook
 
 from earmark.ledger.session import Session
-from earmark.spending import outbox
-from earmark.spending.notifications import Notification, NotificationKind, Occasion, notifications
+from earmark.notifications import outbox
+from earmark.notifications.settings import Notification, NotificationKind, notifications
+from earmark.spending.news import Occasion
 from earmark.store.command import Backend
 from earmark.values.data import dumps
 from earmark.values.digest import fingerprint

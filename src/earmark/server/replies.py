@@ -78,9 +78,9 @@ def as_served(inner: Command[..., Any]) -> Command[..., Answer | None]:
             tx.put(REPLIES, Reply(asking.key, asking.content, tx.now, body))
         return Answer(body=body)
 
-    def plan(arguments: Arguments) -> Plan:
+    def plan(arguments: Arguments, lease: str | None) -> Plan:
         asking: Asking = arguments["asking"]
-        made = inner.plan(asking.arguments) if inner.plan else Plan()
+        made = inner.plan(asking.arguments, lease) if inner.plan else Plan()
         if asking.caller.sha256 is not None:
             made.wanted.add(Wanted(TOKENS, (id_of(asking.caller.sha256),)))
         if asking.key is not None:
@@ -92,7 +92,7 @@ def as_served(inner: Command[..., Any]) -> Command[..., Answer | None]:
     return served
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def forget_replies(tx: Tx) -> bool:
     """Remove some of the replies that nobody can still be waiting for. True if more remain."""
     old = f"SELECT key FROM replies WHERE at < ? ORDER BY at LIMIT {SWEEP}"

@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import lru_cache
 
-from earmark.spending import rules
+from earmark.spending import checks
 from earmark.spending.records import Budget, Operation, Quote, Resource
 from earmark.spending.tables import (
     APPROVALS,
     BUDGETS,
-    COUNTERS,
     OPERATIONS,
     QUOTES,
     RESOURCES,
 )
-from earmark.store.paging import Condition, joined, subtree
 from earmark.store.tx import Plan, Tx, Wanted, named_lock, root_lock
 from earmark.values.digest import digest
 from earmark.values.errors import Corrupt, Denied, NotFound
-from earmark.values.names import ADMIN, is_under, lineage
+from earmark.values.names import lineage
 from earmark.values.records import replace
 
 
@@ -32,15 +30,9 @@ def budget_rows(path: str) -> tuple[Wanted, ...]:
     return tuple(Wanted(BUDGETS, (step,)) for step in lineage(path))
 
 
-@lru_cache(1024)
-def _spending_rows(path: str) -> frozenset[Wanted]:
-    counters = [Wanted(COUNTERS, (step,), current=True) for step in lineage(path)]
-    return frozenset([*budget_rows(path), *counters])
-
-
 def plan_for(path: str, resource: str | None = None, wanted: Iterable[Wanted] = ()) -> Plan:
     """The locks and rows that spending under `path` needs."""
-    plan = Plan([root_lock(path)], _spending_rows(path).union(wanted))
+    plan = Plan([root_lock(path)], [*budget_rows(path), *wanted])
     if resource is not None:
         plan.add(Plan([resource_lock(resource)], [Wanted(RESOURCES, (resource,))]))
     return plan
@@ -74,29 +66,9 @@ def budgets_on(tx: Tx, path: str) -> list[Budget]:
     return budgets
 
 
-def check_reader(tx: Tx, budgets: rules.Budgets) -> None:
-    if not rules.may_read(budgets, tx.actor):
+def check_reader(tx: Tx, budgets: checks.Budgets) -> None:
+    if not checks.may_read(budgets, tx.actor):
         raise Denied(f"{tx.actor} has no role on that budget. Ask an admin for one.")
-
-
-def readable(tx: Tx, under: str | None = None) -> list[str] | None:
-    """The tops of the subtrees that the caller may read. None means everything."""
-    if under is not None:
-        check_reader(tx, budgets_on(tx, under))
-        return [under]
-    if tx.actor == ADMIN:
-        return None
-    tops: list[str] = []
-    for budget in tx.scan(BUDGETS, ["path"], "declared = 1"):
-        if rules.may_read([budget], tx.actor) and not any(is_under(budget.path, t) for t in tops):
-            tops.append(budget.path)
-    return tops
-
-
-def visible(tx: Tx, under: str | None = None, column: str = "budget") -> Condition:
-    """The rows that the caller may read, by the budget in `column`."""
-    tops = readable(tx, under)
-    return joined([]) if tops is None else joined([subtree(top, column) for top in tops], "OR")
 
 
 def load_quote(tx: Tx, id: str) -> Quote:
@@ -109,14 +81,14 @@ def load_quote(tx: Tx, id: str) -> Quote:
 
 def note_lapse(tx: Tx, quote: Quote) -> None:
     """Record that a quote has expired, so that a clock which jumps back cannot revive it."""
-    if not quote.lapsed and rules.is_expired(quote.expires_at, tx.now):
+    if not quote.lapsed and checks.is_expired(quote.expires_at, tx.now):
         tx.put(QUOTES, replace(quote, lapsed=True))
         tx.keep()
 
 
 def intact(quote: Quote) -> Quote:
     same_args = quote.args is None or digest("args", quote.args) == quote.args_digest
-    if not same_args or rules.quote_digest(quote) != quote.digest:
+    if not same_args or checks.quote_digest(quote) != quote.digest:
         raise Corrupt(f"The quote {quote.id} no longer matches its digest. Run `earmark verify`.")
     return quote
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from earmark.spending import outbox, rules
+from earmark.spending import checks, news
 from earmark.spending.access import budgets_on, load_quote, lock_path, note_lapse
 from earmark.spending.holds import release
-from earmark.spending.port import jobs
 from earmark.spending.records import (
     Approval,
     ApprovalState,
@@ -59,8 +58,8 @@ def check_not_refused(quote: Quote, approval: Approval) -> None:
         )
 
 
-def check_votes(budgets: rules.Budgets, quote: Quote, approval: Approval) -> None:
-    if missing := rules.votes_missing(budgets, quote, approval.votes):
+def check_votes(budgets: checks.Budgets, quote: Quote, approval: Approval) -> None:
+    if missing := checks.votes_missing(budgets, quote, approval.votes):
         more = " more" * any(voter != quote.proposer for voter in approval.votes)
         listed = any(budget.approvers for budget in budgets)
         who = "An approver" if listed else "Its budget lists no approvers, but an admin"
@@ -72,17 +71,17 @@ def check_votes(budgets: rules.Budgets, quote: Quote, approval: Approval) -> Non
         )
 
 
-def check_usable(tx: Tx, budgets: rules.Budgets, quote: Quote, approval: Approval) -> None:
+def check_usable(tx: Tx, budgets: checks.Budgets, quote: Quote, approval: Approval) -> None:
     """Refuse unless this approval can pay for a new operation under today's policy."""
     if approval.quote_id != quote.id:
         raise ApprovalMismatch(f"{approval.id} approves another quote. Approve {quote.id} itself.")
     check_not_refused(quote, approval)
     if approval.state is USED:
         raise _used(approval)
-    if approval.state is GRANTED and rules.votes_missing(budgets, quote, approval.votes):
+    if approval.state is GRANTED and checks.votes_missing(budgets, quote, approval.votes):
         # The policy has tightened, so the request goes back to the inbox.
         approval = tx.put(APPROVALS, replace(approval, state=PENDING))
-        outbox.approval_requested(tx, quote, approval)
+        tx.ports.post(tx, news.approval_requested(quote, approval))
         tx.keep()
     check_votes(budgets, quote, approval)
 
@@ -109,7 +108,7 @@ def _undispatched(tx: Tx, approval: Approval) -> Operation | None:
 
 def wake(tx: Tx, quote: Quote) -> None:
     if quote.job_id is not None:
-        jobs(tx).quote_answered(tx, quote.job_id, quote.id)
+        tx.ports.jobs.quote_answered(tx, quote.job_id, quote.id)
 
 
 @command()
@@ -117,9 +116,9 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
     """Vote for the quote whose digest you saw. Only a new `id` starts a second approval of it."""
     quote, budgets = _lock_quote(tx, quote_id)
     if tx.actor == quote.proposer:
-        rules.check_spender(budgets, tx.actor)
+        checks.check_spender(budgets, tx.actor)
     else:
-        rules.check_approver(budgets, tx.actor, quote.proposer)
+        checks.check_approver(budgets, tx.actor, quote.proposer)
     if digest != quote.digest:
         raise ApprovalMismatch(f"That is not the digest of {quote.id}. Read the quote again.")
     last = latest(tx, quote.id)
@@ -133,15 +132,15 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
     if approval.state not in (PENDING, GRANTED):
         return approval
     note_lapse(tx, quote)
-    rules.check_fresh(quote, tx.now)
+    checks.check_fresh(quote, tx.now)
     votes = tuple(dict.fromkeys([*approval.votes, tx.actor]))
-    missing = rules.votes_missing(budgets, quote, votes)
+    missing = checks.votes_missing(budgets, quote, votes)
     voted = replace(approval, votes=votes, state=PENDING if missing else GRANTED)
     if voted != approval:
         tx.put(APPROVALS, voted)
         tx.record(quote.budget, "quote.approved", quote.id, approval=voted.id, missing=missing)
         if missing:
-            outbox.approval_requested(tx, quote, voted)
+            tx.ports.post(tx, news.approval_requested(quote, voted))
         else:
             wake(tx, quote)
     return voted
@@ -151,7 +150,7 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
 def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
     """Refuse a quote for good. If people have already granted it, revoke their approval instead."""
     quote, budgets = _lock_quote(tx, quote_id)
-    rules.check_approver(budgets, tx.actor, quote.proposer)
+    checks.check_approver(budgets, tx.actor, quote.proposer)
     last = latest(tx, quote.id) or blank(quote)
     if last.state is REJECTED:
         return last
@@ -179,7 +178,7 @@ def revoke(tx: Tx, approval_id: Id, *, reason: Text = NO_REASON) -> Approval:
     """Take an approval back, at any time before dispatch. A reservation made with it is released."""
     approval = load_approval(tx, approval_id)
     quote, budgets = _lock_quote(tx, approval.quote_id)
-    rules.check_approver(budgets, tx.actor, quote.proposer)
+    checks.check_approver(budgets, tx.actor, quote.proposer)
     if approval.state in (REJECTED, REVOKED):
         return approval
     operation = _undispatched(tx, approval)

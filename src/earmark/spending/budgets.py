@@ -9,11 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
 
-from earmark.spending import rules
+from earmark.spending import checks
 from earmark.spending.access import budgets_on, existing, lock_path
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.counters import recount
-from earmark.spending.port import jobs
 from earmark.spending.records import Budget, Rates
 from earmark.spending.tables import BUDGETS, RATES
 from earmark.store.command import command
@@ -138,7 +137,7 @@ def _set_frozen(tx: Tx, path: str, reason: str | None) -> Budget:
     return tx.put(BUDGETS, replace(budget, frozen=reason, declared=True))
 
 
-@command(replays=True, label="task")
+@command(try_without_lock=True, label="task")
 def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
     """Enter a budget that exists, or open a child under one. A child keeps its first limit."""
     budgets = existing(tx, path)
@@ -147,10 +146,10 @@ def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
         tx.about(path, "budget", path)
     if is_new:
         budgets = budgets_on(tx, path.rpartition("/")[0] or path)
-    rules.check_spender(budgets, tx.actor)
+    checks.check_spender(budgets, tx.actor)
     nearest = budgets[-1]
     if nearest.job_id is not None:
-        jobs(tx).check_lease(tx, nearest.job_id)
+        tx.ports.jobs.check_lease(tx, nearest.job_id)
     if is_new:
         lock_path(tx, path)
         task = new_task(nearest, path, tx.actor, limit, nearest.job_id)

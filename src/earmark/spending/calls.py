@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from earmark.spending import approvals, holds, operations, outbox, quotes, rules, transitions
+from earmark.spending import approvals, checks, holds, news, operations, quotes, transitions
 from earmark.spending.access import (
-    budget_rows,
     budgets_on,
     load_quote,
     load_resource,
     lock_path,
     plan_for,
 )
-from earmark.spending.port import jobs
 from earmark.spending.quotes import Args
 from earmark.spending.records import Approval, DispatchClaim, Operation, Quote, Requests
 from earmark.spending.tables import APPROVALS, OPERATIONS, QUOTES, RATES, REQUESTS
@@ -41,17 +39,17 @@ def _first_id(identity: str, token: str, repeatable: bool) -> str:
     return "op_" + (fingerprint(identity, token) if repeatable else identity)[:24]
 
 
-def _plan(a: dict[str, Any]) -> Plan:
+def _plan(a: dict[str, Any], lease: str | None) -> Plan:
     task, key = a["task"], a.get("key")
     identity = _identity(task, a["action"], "" if key else digest("args", a["args"]), key)
     first = Wanted(OPERATIONS, (_first_id(identity, a["token"], a.get("repeatable", False)),))
     wanted = first, Wanted(REQUESTS, (identity,)), Wanted(RATES, (a["cost"].unit,))
     plan = plan_for(task, a.get("resource"), wanted)
-    plan.replay = first, *budget_rows(task)
+    plan.replay = first
     return plan
 
 
-@command(replays=True, rechecks=True, plan=_plan, label="{action}")
+@command(try_without_lock=True, rechecks=True, plan=_plan, label="{action}")
 def begin_call(
     tx: Tx,
     task: Path,
@@ -74,7 +72,7 @@ def begin_call(
     """
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
-    rules.check_spender(budgets, tx.actor)
+    checks.check_spender(budgets, tx.actor)
     content = digest("args", args)
     identity = _identity(task, action, content, key)
     id, ordinal = _first_id(identity, token, repeatable), 0
@@ -88,10 +86,10 @@ def begin_call(
     amount = Amount.parse(cost)
     lock_path(tx, task, resource)
     if (job_id := budgets[-1].job_id) is not None:
-        jobs(tx).check_authority(tx, job_id)
-    rules.check_not_frozen(budgets)
+        tx.ports.jobs.check_authority(tx, job_id)
+    checks.check_not_frozen(budgets)
     subject = load_resource(tx, resource)
-    rules.check_allowed(subject, tx.actor)
+    checks.check_allowed(subject, tx.actor)
     if key is None:
         _check_nothing_in_doubt(tx, task, action, content if repeatable else None)
     draft = quotes.draft(tx, budgets, amount, action, args, content, subject)
@@ -126,7 +124,7 @@ def _standing(tx: Tx, first_id: str) -> Operation | None:
 
 def _check_may_know(tx: Tx, budget: str) -> None:
     """Of a key that was used on a budget where it has no role, a caller learns nothing more."""
-    if not rules.may_read(budgets_on(tx, budget), tx.actor):
+    if not checks.may_read(budgets_on(tx, budget), tx.actor):
         raise Conflict("That key is already in use. Use another.")
 
 
@@ -163,7 +161,7 @@ def _check_nothing_in_doubt(tx: Tx, task: str, action: str, content: str | None)
 
 
 def _approved(
-    tx: Tx, budgets: rules.Budgets, identity: str, draft: Quote
+    tx: Tx, budgets: checks.Budgets, identity: str, draft: Quote
 ) -> tuple[Quote, Approval]:
     """The quote to run under, with its approval. If people must answer first, ask them."""
     requests = tx.get(REQUESTS, identity)
@@ -174,7 +172,7 @@ def _approved(
         approval = approvals.latest(tx, quote.id) or approvals.blank(quote)
         refused = approval.state in (approvals.REJECTED, approvals.REVOKED)
         same_content = quote.args_digest == draft.args_digest
-        live = not rules.has_lapsed(quote, tx.now)
+        live = not checks.has_lapsed(quote, tx.now)
         if live and (refused or not same_content):
             _check_may_know(tx, quote.budget)
         # Having once needed people, a call cannot be reworded to slip under the threshold.
@@ -204,13 +202,13 @@ def _approved(
         )
     quote = replace(draft, escalated=True) if escalated else draft
     approval = replace(approvals.blank(quote), votes=(tx.actor,))
-    if rules.deciders(budgets, quote):
+    if checks.deciders(budgets, quote):
         for old, why in outdated:
             approvals.withdraw(tx, old, why)
         quotes.store(tx, quote)
         tx.put(APPROVALS, approval)
         tx.put(REQUESTS, Requests(identity, (*others, quote.id)))
-        outbox.approval_requested(tx, quote, approval)
+        tx.ports.post(tx, news.approval_requested(quote, approval))
         tx.keep()
         tx.about(quote.budget, "quote", quote.id)
         approvals.check_votes(budgets, quote, approval)

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from earmark.spending import outbox, rules
+from earmark.spending import checks, news
 from earmark.spending.access import existing
-from earmark.spending.port import jobs
 from earmark.spending.records import Balance, Budget, Counter, Hold, Operation
 from earmark.spending.tables import COUNTERS, OPERATIONS
 from earmark.store.paging import subtree
@@ -56,7 +55,7 @@ def _shares(budget: Budget, operation: Operation) -> Iterator[tuple[CounterKey, 
     counted = set()
     for limit in budget.limits:
         unit = limit.amount.unit
-        if (figures := rules.share(operation, unit)) is None:
+        if (figures := checks.share(operation, unit)) is None:
             continue
         if unit not in counted:
             counted.add(unit)
@@ -82,7 +81,7 @@ def _apply(tx: Tx, totals: Totals) -> None:
         tx.put(COUNTERS, counter)
 
 
-def save(tx: Tx, budgets: rules.Budgets, before: Operation | None, after: Operation) -> Operation:
+def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Operation) -> Operation:
     """The only way that an operation is written."""
     totals: Totals = {}
     tally(totals, budgets, after)
@@ -92,11 +91,11 @@ def save(tx: Tx, budgets: rules.Budgets, before: Operation | None, after: Operat
     tx.put(OPERATIONS, after)
     _announce_use(tx, budgets, totals)
     if after.job_id is not None:
-        jobs(tx).operation_moved(tx, before, after)
+        tx.ports.jobs.operation_moved(tx, before, after)
     return after
 
 
-def _announce_use(tx: Tx, budgets: rules.Budgets, totals: Totals) -> None:
+def _announce_use(tx: Tx, budgets: checks.Budgets, totals: Totals) -> None:
     """Listeners are looked for only when use passes a whole percent, so most calls pay nothing."""
     for budget in budgets:
         for limit in budget.limits if budget.declared else ():
@@ -106,7 +105,7 @@ def _announce_use(tx: Tx, budgets: rules.Budgets, totals: Totals) -> None:
                 held, counter = _figures(tx, budget, limit, tx.now)
                 used = held + counter.committed
                 if (percent := 100 * used // capacity) > 100 * (used - more) // capacity:
-                    outbox.budget_filled(tx, balance(tx, budget, limit), percent)
+                    tx.ports.post(tx, news.budget_filled(balance(tx, budget, limit), percent))
 
 
 def recount(tx: Tx, budget: Budget) -> None:
@@ -137,15 +136,15 @@ def balance(tx: Tx, budget: Budget, limit: Limit) -> Balance:
 
 
 def blocker(
-    tx: Tx, budgets: rules.Budgets, before: Operation | None, after: Operation
+    tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Operation
 ) -> tuple[int, Limit] | None:
     """The first limit on the path that cannot bear a larger hold, with its budget's depth."""
     at = after.dispatched_at or tx.now
     for depth, budget in enumerate(budgets):
         for limit in budget.limits:
-            if (figures := rules.share(after, limit.amount.unit)) is None:
+            if (figures := checks.share(after, limit.amount.unit)) is None:
                 continue
-            earlier = before and rules.share(before, limit.amount.unit)
+            earlier = before and checks.share(before, limit.amount.unit)
             held, counter = _figures(tx, budget, limit, at)
             more = figures[0] - (earlier[0] if earlier else 0)
             if held + counter.committed + more > limit.amount.micros:
@@ -154,14 +153,14 @@ def blocker(
 
 
 def over_budget(
-    tx: Tx, budgets: rules.Budgets, depth: int, limit: Limit, operation: Operation
+    tx: Tx, budgets: checks.Budgets, depth: int, limit: Limit, operation: Operation
 ) -> OverBudget:
     """The refusal, with only the figures and holds that the caller may read."""
     budget, requested = budgets[depth], operation.amount
     top = next(
         b
         for i, b in enumerate(budgets)
-        if i >= depth and rules.may_read(budgets[: i + 1], tx.actor)
+        if i >= depth and checks.may_read(budgets[: i + 1], tx.actor)
     )
     holds = largest_holds(tx, top.path, limit.amount.unit)
     figures = balance(tx, budget, limit) if top is budget else None
@@ -176,7 +175,7 @@ def over_budget(
         words += f" The largest holds: {listed}. Settle those, ask for less,"
     else:
         words += " Ask for less,"
-    needed = (rules.share(operation, limit.amount.unit) or (0,))[0]
+    needed = (checks.share(operation, limit.amount.unit) or (0,))[0]
     # Holds count in the next window too.
     if figures and figures.resets_at and figures.held.micros + needed <= limit.amount.micros:
         words += f" wait until {stamp(figures.resets_at)},"
@@ -193,7 +192,7 @@ def largest_holds(tx: Tx, path: str, unit: str) -> tuple[Hold, ...]:
     where, values = subtree(path)
     order = "ORDER BY unit = ? DESC, held DESC, created_at LIMIT 50"
     found = tx.find(OPERATIONS, f"settled_at IS NULL AND {where} {order}", *values, unit)
-    sized = [(figures[0], o) for o in found if (figures := rules.share(o, unit)) and figures[0]]
+    sized = [(figures[0], o) for o in found if (figures := checks.share(o, unit)) and figures[0]]
     sized.sort(key=lambda pair: -pair[0])
     return tuple(
         Hold(o.id, o.budget, o.action, o.state, o.held, o.created_at)
@@ -207,6 +206,6 @@ def balances_on(tx: Tx, path: str) -> list[Balance]:
     return [
         balance(tx, budget, limit)
         for depth, budget in enumerate(budgets)
-        if rules.may_read(budgets[: depth + 1], tx.actor)
+        if checks.may_read(budgets[: depth + 1], tx.actor)
         for limit in budget.limits
     ]

@@ -7,32 +7,20 @@ from typing import Annotated
 
 from pydantic import Field
 
-from earmark.spending import holds, rules
+from earmark.spending import holds
 from earmark.spending.records import Lookup, Operation
 from earmark.spending.settlement import lookup_for
-from earmark.spending.tables import BUDGETS, OPERATIONS
+from earmark.spending.tables import OPERATIONS
 from earmark.spending.transitions import RELEASED, REMEMBERS_FOR
+from earmark.spending.visibility import reconcilable
 from earmark.store.command import command
-from earmark.store.paging import Condition, joined, subtree
 from earmark.store.tx import Tx, root_lock
 from earmark.values.clock import back_off, to_micros
-from earmark.values.names import ADMIN, Id
+from earmark.values.names import Id
 from earmark.values.records import replace
 
 FIRST_WAIT = timedelta(seconds=5)
 Count = Annotated[int, Field(ge=1, le=100)]
-
-
-def _reconcilable(tx: Tx) -> Condition:
-    if tx.actor == ADMIN:
-        return joined([])
-    mine: list[Condition] = []
-    for budget in tx.scan(BUDGETS, ["path"], "declared = 1"):
-        if rules.has_role([budget], tx.actor, "reconcilers"):
-            mine.append(subtree(budget.path))
-        elif rules.has_role([budget], tx.actor, "spenders"):
-            mine.append(joined([subtree(budget.path), ("actor = ?", (tx.actor,))]))
-    return joined(mine, "OR")
 
 
 def _lock_all(tx: Tx, operations: list[Operation]) -> list[Operation]:
@@ -41,10 +29,10 @@ def _lock_all(tx: Tx, operations: list[Operation]) -> list[Operation]:
     return operations
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
     """Take an action's operations that are due a lookup. Each is put off until its next turn."""
-    where, values = _reconcilable(tx)
+    where, values = reconcilable(tx)
     due = f"action = ? AND due_at <= ? AND state <> 'reserved' AND ({where}) ORDER BY due_at"
     found = tx.find(OPERATIONS, f"{due} LIMIT {limit}", action, to_micros(tx.now), *values)
     for operation in _lock_all(tx, found):
@@ -55,10 +43,10 @@ def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
     return [lookup_for(tx, operation) for operation in found]
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def release_expired(tx: Tx, *, limit: Count = 100) -> int:
     """Release reservations whose quotes have expired, and say how many."""
-    where, values = _reconcilable(tx)
+    where, values = reconcilable(tx)
     overdue = f"state = 'reserved' AND due_at <= ? AND ({where}) LIMIT {limit}"
     found = _lock_all(tx, tx.find(OPERATIONS, overdue, to_micros(tx.now), *values))
     for operation in found:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from earmark.spending import counters, rules, transitions
+from earmark.spending import checks, counters, transitions
 from earmark.spending.access import budgets_on, load_quote, note_lapse
 from earmark.spending.records import Approval, ApprovalState, Operation, OperationState, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS
@@ -16,7 +16,7 @@ from earmark.values.records import replace
 
 
 def reservation(
-    tx: Tx, budgets: rules.Budgets, id: str, quote: Quote, approval: Approval, ordinal: int = 0
+    tx: Tx, budgets: checks.Budgets, id: str, quote: Quote, approval: Approval, ordinal: int = 0
 ) -> Operation:
     """A reserved operation that every limit on the path can bear, not yet stored."""
     nothing = from_micros(0, quote.amount.unit)
@@ -41,7 +41,7 @@ def reservation(
         ordinal=ordinal,
     )
     # Limits may have changed their units since the quote was made.
-    rules.check_units(budgets, quote.amount.unit, quote.rates)
+    checks.check_units(budgets, quote.amount.unit, quote.rates)
     blocked = counters.blocker(tx, budgets, None, operation)
     if blocked and release_expired(tx, budgets[0].path):
         tx.keep()
@@ -51,14 +51,14 @@ def reservation(
     return operation
 
 
-def hold(tx: Tx, budgets: rules.Budgets, operation: Operation, approval: Approval) -> Operation:
+def hold(tx: Tx, budgets: checks.Budgets, operation: Operation, approval: Approval) -> Operation:
     """Store the hold, the row and the approval's use together."""
     tx.put(APPROVALS, replace(approval, state=ApprovalState.USED, operation_id=operation.id))
     return counters.save(tx, budgets, None, operation)
 
 
 def release(
-    tx: Tx, budgets: rules.Budgets, operation: Operation, reason: str, code: Code | None = None
+    tx: Tx, budgets: checks.Budgets, operation: Operation, reason: str, code: Code | None = None
 ) -> Operation:
     """Free a reservation. Unknown money is freed by evidence alone, in `settlement`."""
     if operation.state is not OperationState.RESERVED:

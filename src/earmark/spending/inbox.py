@@ -7,10 +7,11 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import islice
 
-from earmark.spending import approvals, counters, rules, transitions
-from earmark.spending.access import budgets_on, check_reader, load_quote, visible
+from earmark.spending import approvals, checks, counters, transitions
+from earmark.spending.access import budgets_on, check_reader, load_quote
 from earmark.spending.records import Approval, Balance, Operation, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS
+from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.paging import PageSize
 from earmark.store.tx import Tx
@@ -49,7 +50,7 @@ def _touched(tx: Tx, quote: Quote) -> list[tuple[Balance, int]]:
     touched = []
     for balance in counters.balances_on(tx, quote.budget):
         unit = balance.capacity.unit
-        cost = rules.worth(quote.amount.micros, quote.amount.unit, quote.rates, unit)
+        cost = checks.worth(quote.amount.micros, quote.amount.unit, quote.rates, unit)
         if unit == CALLS or cost is not None:
             touched.append((balance, ONE if cost is None else cost))
     return touched
@@ -66,7 +67,7 @@ def _approval_item(tx: Tx, quote: Quote, approval: Approval | None) -> InboxItem
         tuple(balance for balance, _ in touched),
         tuple(from_micros(b.available.micros - cost, b.capacity.unit) for b, cost in touched),
         approval,
-        rules.votes_missing(budgets_on(tx, quote.budget), quote, votes),
+        checks.votes_missing(budgets_on(tx, quote.budget), quote, votes),
     )
 
 
@@ -98,14 +99,14 @@ def inbox(tx: Tx, *, limit: PageSize = 100) -> list[InboxItem]:
 
     def asks_caller(approval: Approval) -> bool:
         quote = load_quote(tx, approval.quote_id)
-        counts = rules.vote_counts(budgets_on(tx, quote.budget), quote, tx.actor)
+        counts = checks.vote_counts(budgets_on(tx, quote.budget), quote, tx.actor)
         return counts and tx.actor not in approval.votes
 
     def caller_may_resolve(operation: Operation) -> bool:
         if not transitions.needs_person(operation, tx.now) or tx.actor == operation.actor:
             return False
         budgets = budgets_on(tx, operation.budget)
-        return tx.actor == ADMIN or rules.has_role(budgets, tx.actor, "approvers")
+        return tx.actor == ADMIN or checks.has_role(budgets, tx.actor, "approvers")
 
     live = f"state = 'pending' AND expires_at > ? AND ({where})"
     pending = tx.scan(APPROVALS, ["expires_at", "id"], live, to_micros(tx.now), *values)

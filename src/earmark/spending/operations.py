@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import timedelta
 
-from earmark.spending import approvals, counters, holds, rules, transitions
+from earmark.spending import approvals, checks, counters, holds, transitions
 from earmark.spending.access import (
     budgets_on,
     load_quote,
@@ -14,7 +14,6 @@ from earmark.spending.access import (
     lock_path,
     note_lapse,
 )
-from earmark.spending.port import jobs
 from earmark.spending.records import Call, DispatchClaim, Operation, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS, QUOTES
 from earmark.spending.transitions import RELEASED, RESERVED, UNKNOWN
@@ -36,35 +35,35 @@ def check_owner(tx: Tx, proposer: str) -> None:
         )
 
 
-def check_own_spending(tx: Tx, budgets: rules.Budgets, proposer: str) -> None:
+def check_own_spending(tx: Tx, budgets: checks.Budgets, proposer: str) -> None:
     check_owner(tx, proposer)
     if tx.actor != ADMIN:
-        rules.check_spender(budgets, tx.actor)
+        checks.check_spender(budgets, tx.actor)
 
 
-def check_permitted(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
-    rules.check_spender(budgets, quote.proposer)
-    rules.check_allowed(load_resource(tx, quote.resource), quote.proposer)
+def check_permitted(tx: Tx, budgets: checks.Budgets, quote: Quote) -> None:
+    checks.check_spender(budgets, quote.proposer)
+    checks.check_allowed(load_resource(tx, quote.resource), quote.proposer)
 
 
-def check_current(tx: Tx, budgets: rules.Budgets, quote: Quote) -> None:
+def check_current(tx: Tx, budgets: checks.Budgets, quote: Quote) -> None:
     """What must still be true of the world, at a reservation and again at its dispatch."""
-    rules.check_not_frozen(budgets)
-    if job_id := quote.job_id or jobs(tx).caller_job(tx):
-        jobs(tx).check_authority(tx, job_id)
+    checks.check_not_frozen(budgets)
+    if job_id := quote.job_id or tx.ports.jobs.caller_job(tx):
+        tx.ports.jobs.check_authority(tx, job_id)
     note_lapse(tx, quote)
-    rules.check_fresh(quote, tx.now)
-    rules.check_version(load_resource(tx, quote.resource), quote.version)
+    checks.check_fresh(quote, tx.now)
+    checks.check_version(load_resource(tx, quote.resource), quote.version)
 
 
-def _reserve_plan(a: dict[str, str]) -> Plan:
+def _reserve_plan(a: dict[str, str], lease: str | None) -> Plan:
     earlier = Wanted(OPERATIONS, (a["id"],))
     plan = Plan(wanted=[earlier, Wanted(QUOTES, (a["quote_id"],))])
-    plan.replay = [earlier]
+    plan.replay = earlier
     return plan
 
 
-@command(replays=True, plan=_reserve_plan)
+@command(try_without_lock=True, plan=_reserve_plan)
 def reserve(tx: Tx, id: Id, quote_id: Id, approval_id: Id) -> Operation:
     """Hold a quote's amount against every limit on its path. Asking again is a replay."""
     quote = load_quote(tx, quote_id)
@@ -75,7 +74,7 @@ def reserve(tx: Tx, id: Id, quote_id: Id, approval_id: Id) -> Operation:
     budgets = budgets_on(tx, quote.budget)
     check_permitted(tx, budgets, quote)
     if earlier is not None:
-        if not rules.may_read(budgets_on(tx, earlier.budget), tx.actor):
+        if not checks.may_read(budgets_on(tx, earlier.budget), tx.actor):
             raise Conflict(f"The id {id} is taken. Use a new id.")
         if (earlier.quote_id, earlier.approval_id) != (quote_id, approval_id):
             raise Conflict(
@@ -109,10 +108,10 @@ def call_for(operation: Operation, quote: Quote) -> Call:
     )
 
 
-def _recheck(tx: Tx, budgets: rules.Budgets, operation: Operation, quote: Quote) -> None:
+def _recheck(tx: Tx, budgets: checks.Budgets, operation: Operation, quote: Quote) -> None:
     check_permitted(tx, budgets, quote)
     check_current(tx, budgets, quote)
-    rules.check_units(budgets, quote.amount.unit, quote.rates)
+    checks.check_units(budgets, quote.amount.unit, quote.rates)
     approval = approvals.load_approval(tx, operation.approval_id)
     approvals.check_not_refused(quote, approval)
     approvals.check_votes(budgets, quote, approval)
@@ -146,7 +145,7 @@ def claim(tx: Tx, id: str, token: str, deadline_after: timedelta) -> DispatchCla
     return DispatchClaim(operation, call_for(operation, quote))
 
 
-@command(rechecks=True, plan=lambda a: Plan(wanted=[Wanted(OPERATIONS, (a["id"],))]))
+@command(rechecks=True, plan=lambda a, _: Plan(wanted=[Wanted(OPERATIONS, (a["id"],))]))
 def claim_dispatch(
     tx: Tx, id: Id, token: Token, *, deadline_after: Duration = DEADLINE_AFTER
 ) -> DispatchClaim:

@@ -1,9 +1,11 @@
-"""All that spending knows of jobs."""
+"""All that spending knows of the layers above it: jobs and notifications."""
 
 from __future__ import annotations
 
-from typing import Protocol
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
 
+from earmark.spending.news import News
 from earmark.spending.records import Operation
 from earmark.store.tx import Tx
 
@@ -23,6 +25,8 @@ class JobPort(Protocol):
     def quote_answered(self, tx: Tx, job_id: str, quote_id: str) -> None: ...
 
 
-def jobs(tx: Tx) -> JobPort:
-    port: JobPort = tx.jobs
-    return port
+class Ports(NamedTuple):
+    """What `connect` gives each transaction."""
+
+    jobs: JobPort
+    post: Callable[[Tx, News], None]

@@ -5,14 +5,10 @@ from __future__ import annotations
 from typing import Annotated
 
 from earmark.spending import counters
-from earmark.spending.access import (
-    budgets_on,
-    check_reader,
-    load_operation,
-    visible,
-)
+from earmark.spending.access import budgets_on, check_reader, load_operation
 from earmark.spending.records import Balance, Budget, Operation, OperationState
 from earmark.spending.tables import BUDGETS, OPERATIONS
+from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.paging import Cursor, Page, PageSize, equal, page
 from earmark.store.tx import Tx

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from earmark.spending import rules
+from earmark.spending import checks
 from earmark.spending.access import budgets_on, intact, load_resource, lock_path, plan_for
 from earmark.spending.records import Quote, Resource
 from earmark.spending.tables import QUOTES, RATES
@@ -27,7 +27,7 @@ Args = Annotated[dict[str, Any], AfterValidator(lambda a: plain(a, MAX_ARGUMENTS
 
 def draft(
     tx: Tx,
-    budgets: rules.Budgets,
+    budgets: checks.Budgets,
     amount: Amount,
     action: str,
     args: dict[str, Any],
@@ -54,8 +54,8 @@ def draft(
         created_at=tx.now,
         job_id=budgets[-1].job_id,
     )
-    rules.check_units(budgets, amount.unit, quote.rates)
-    return replace(quote, digest=rules.quote_digest(quote))
+    checks.check_units(budgets, amount.unit, quote.rates)
+    return replace(quote, digest=checks.quote_digest(quote))
 
 
 def store(tx: Tx, quote: Quote) -> Quote:
@@ -64,7 +64,7 @@ def store(tx: Tx, quote: Quote) -> Quote:
     return tx.put(QUOTES, quote)
 
 
-@command(plan=lambda a: plan_for(a["budget"], a.get("resource")))
+@command(plan=lambda a, _: plan_for(a["budget"], a.get("resource")))
 def quote(
     tx: Tx,
     budget: Path,
@@ -80,9 +80,9 @@ def quote(
     lock_path(tx, budget, resource)
     budgets = budgets_on(tx, budget)
     tx.about(budget, "budget", budget, action=action, amount=amount)
-    rules.check_spender(budgets, tx.actor)
+    checks.check_spender(budgets, tx.actor)
     subject = load_resource(tx, resource)
-    rules.check_allowed(subject, tx.actor)
+    checks.check_allowed(subject, tx.actor)
     earlier = tx.get(QUOTES, id) if id else None
     args = args or {}
     cost, content = Amount.parse(amount), digest("args", args)
@@ -101,5 +101,5 @@ def quote(
             raise Conflict(f"The id {id} belongs to a quote with other content. Use a new id.")
         return earlier
     made = draft(tx, budgets, cost, action, args, content, subject, expires_at, id)
-    rules.check_fresh(made, tx.now)
+    checks.check_fresh(made, tx.now)
     return store(tx, made)

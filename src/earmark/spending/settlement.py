@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from earmark.spending import counters, operations, outbox, rules, transitions
+from earmark.spending import checks, counters, news, operations, transitions
 from earmark.spending.access import load_operation, load_quote, lock_operation, plan_for
 from earmark.spending.evidence import Applied, Evidence, NoEffect
-from earmark.spending.notifications import Occasion
+from earmark.spending.news import Occasion
 from earmark.spending.records import Credit, Lookup, Operation
 from earmark.spending.tables import CREDITS, OPERATIONS
 from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
@@ -22,10 +22,10 @@ from earmark.values.records import replace
 
 
 def _weigh(
-    tx: Tx, budgets: rules.Budgets, before: Operation, evidence: Applied | NoEffect
+    tx: Tx, budgets: checks.Budgets, before: Operation, evidence: Applied | NoEffect
 ) -> Operation:
     def allowed_unasked(total: Amount) -> bool:
-        if rules.deciders(budgets, replace(load_quote(tx, before.quote_id), amount=total)):
+        if checks.deciders(budgets, replace(load_quote(tx, before.quote_id), amount=total)):
             return False
         return counters.blocker(tx, budgets, before, replace(before, held=total)) is None
 
@@ -36,7 +36,7 @@ def _weigh(
 
 def _book(
     tx: Tx,
-    budgets: rules.Budgets,
+    budgets: checks.Budgets,
     before: Operation,
     after: Operation,
     evidence: Applied | NoEffect,
@@ -59,11 +59,11 @@ def _book(
     tx.record(after.budget, f"operation.{verb}", after.id, **facts)
     if after.disputed or after.contradicted:
         occasion = Occasion.DISPUTE if after.disputed else Occasion.CONTRADICTION
-        outbox.operation_in_doubt(tx, occasion, after)
+        tx.ports.post(tx, news.operation_in_doubt(occasion, after))
     return after
 
 
-def _settle_plan(a: dict[str, Any]) -> Plan:
+def _settle_plan(a: dict[str, Any], lease: str | None) -> Plan:
     wanted = [Wanted(OPERATIONS, (a["id"],))]
     return plan_for(a["task"], None, wanted) if "task" in a else Plan(wanted=wanted)
 
@@ -113,8 +113,8 @@ def end_call(
     return _book(tx, budgets, operation, after, Applied(), by="estimate")
 
 
-def _check_reconciler(tx: Tx, budgets: rules.Budgets, operation: Operation) -> None:
-    if not rules.has_role(budgets, tx.actor, "reconcilers"):
+def _check_reconciler(tx: Tx, budgets: checks.Budgets, operation: Operation) -> None:
+    if not checks.has_role(budgets, tx.actor, "reconcilers"):
         operations.check_own_spending(tx, budgets, operation.actor)
 
 
@@ -126,7 +126,7 @@ def lookup_for(tx: Tx, operation: Operation) -> Lookup:
     return Lookup(operation, call, tx.now, may_cancel=stalled and not operation.disputed)
 
 
-@command(replays=True, rechecks=True)
+@command(try_without_lock=True, rechecks=True)
 def begin_lookup(tx: Tx, id: Id) -> Lookup:
     """Say what to ask the receiver about, and when the asking began."""
     operation, budgets = load_operation(tx, id)
@@ -171,7 +171,7 @@ def end_lookup(
 def resolve(tx: Tx, id: Id, evidence: Evidence, *, note: Text = "") -> Operation:
     """Say, as a person, what became of a dispatch. Agreeing with the ledger closes a contradiction."""
     before, budgets = lock_operation(tx, id)
-    rules.check_approver(budgets, tx.actor, before.actor)
+    checks.check_approver(budgets, tx.actor, before.actor)
     if before.dispatched_at is None:
         raise Conflict(
             f"{id} was never dispatched, so there is nothing to resolve. A reservation can be "
@@ -186,7 +186,7 @@ def resolve(tx: Tx, id: Id, evidence: Evidence, *, note: Text = "") -> Operation
 def credit(tx: Tx, id: Id, amount: AmountLike, *, key: Id) -> Operation:
     """Book money that came back, once for each key, in the window where it was committed."""
     before, budgets = lock_operation(tx, id)
-    if tx.actor != ADMIN and not rules.has_role(budgets, tx.actor, "reconcilers"):
+    if tx.actor != ADMIN and not checks.has_role(budgets, tx.actor, "reconcilers"):
         raise Denied(f"{tx.actor} is not one of that budget's reconcilers, who alone may credit.")
     back = Amount.parse(amount)
     if (earlier := tx.get(CREDITS, id, key)) is not None:

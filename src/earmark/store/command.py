@@ -38,14 +38,16 @@ class Command(Generic[P, R]):
 
     function: Callable[Concatenate[Tx, P], R]
     writes: bool = True
-    plan: Callable[[Arguments], Plan] | None = None
-    """What to lock and fetch, where the arguments alone tell."""
-    replays: bool = False
-    """It may answer before it asks for a lock, so it is first tried without one."""
+    plan: Callable[[Arguments, str | None], Plan] | None = None
+    """What to lock and fetch first, as far as the arguments and the caller's lease tell."""
+    try_without_lock: bool = False
+    """It can often answer with no lock, as a replay or a poll that finds nothing does."""
     rechecks: bool = False
     """Its answer is permission to act now. A lost one is asked for again, never repeated."""
     label: str | None = None
     """What a caller knows it as, if not by its name: a format string over its arguments."""
+    planned: bool = False
+    """It declares all that it reads under a lock, and the tests hold it to that."""
 
     def __call__(self, tx: Tx, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run inside another command, with arguments that are already valid."""
@@ -96,13 +98,16 @@ class Command(Generic[P, R]):
 
 def command(
     *,
-    plan: Callable[[Arguments], Plan] | None = None,
-    replays: bool = False,
+    plan: Callable[[Arguments, str | None], Plan] | None = None,
+    try_without_lock: bool = False,
     rechecks: bool = False,
     label: str | None = None,
+    planned: bool = False,
 ) -> Callable[[Callable[Concatenate[Tx, P], R]], Command[P, R]]:
     """Declare a use case that may write."""
-    return lambda function: Command(function, True, plan, replays, rechecks, label)
+    return lambda function: Command(
+        function, True, plan, try_without_lock, rechecks, label, planned
+    )
 
 
 def query(function: Callable[Concatenate[Tx, P], R]) -> Command[P, R]:

@@ -40,6 +40,9 @@ class Connection(Protocol):
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:
         """Run the statements in one round trip, and return the last one's rows."""
 
+    def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        """Run the statements in one round trip, and return each one's rows."""
+
     def commit(self, statements: Sequence[Statement] = ()) -> None: ...
 
     def rollback(self) -> None: ...

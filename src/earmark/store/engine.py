@@ -6,12 +6,12 @@ import asyncio
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from earmark.store.batching import Lanes, Ticket
 from earmark.store.command import Command, Request
 from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Driver, Mode
-from earmark.store.journal import JOURNAL, LEDGER_WIDE, Entry
+from earmark.store.journal import HEADS, JOURNAL, LEDGER_WIDE, Entry
 from earmark.store.pool import Pool
 from earmark.store.refusals import Refusals
 from earmark.store.schema import migrate
@@ -21,15 +21,16 @@ from earmark.values.clock import Clock
 from earmark.values.errors import Corrupt, EarmarkError, Unavailable
 from earmark.values.names import ADMIN
 
+if TYPE_CHECKING:
+    from earmark.spending.port import Ports
+
 R = TypeVar("R")
 _MAX_TRIES = 20
 _PAUSE = 0.1
-_TOUCH: Statement = ("UPDATE earmark SET format = format", ())
-"""Its commit waits for the standby. An earlier one that is visible here may not have got there."""
 _Answer = tuple[Ticket, Any, BaseException | None]
 
 
-class _Spoiled(Exception):
+class _MustRollBack(Exception):
     """A command stopped half-way, so its transaction must not commit."""
 
     def __init__(self, error: Exception, refusal: Request[None] | None = None) -> None:
@@ -44,11 +45,11 @@ class _Undone(Disconnected):
 class Store:
     """A ledger in a database. It is safe to share among threads and event loops."""
 
-    def __init__(self, driver: Driver, clock: Clock | None, jobs: Any) -> None:
+    def __init__(self, driver: Driver, clock: Clock | None, ports: Ports) -> None:
         self.driver = driver
         self.pool = Pool(driver)
         self._clock = clock
-        self._jobs = jobs
+        self._ports = ports
         self._refusals = Refusals()
         self._writers = Lanes(self._write)
         self._peekers = Lanes(self._peek)
@@ -112,14 +113,14 @@ class Store:
             raise self._lost(error) from error
 
     def _ticket(self, request: Request[Any]) -> Ticket:
-        plan, useful = request.command.plan, self.driver.remote or request.command.replays
-        ticket = Ticket(request, plan(request.arguments) if plan and useful else Plan())
-        if self.driver.remote and not ticket.plan.locks:
-            ticket.plan.replay = ()  # Only the whole look can tell which locks it needs.
-        return ticket
+        plan, useful = request.command.plan, self.driver.remote or request.command.try_without_lock
+        return Ticket(
+            request, plan(request.arguments, request.lease) if plan and useful else Plan()
+        )
 
     def _peeks(self, ticket: Ticket) -> bool:
-        return ticket.request.command.replays or (self.driver.remote and not ticket.plan.locks)
+        unknown_locks = self.driver.remote and not ticket.plan.locks
+        return ticket.request.command.try_without_lock or unknown_locks
 
     def _lane(self, ticket: Ticket) -> str:
         return min(ticket.plan.locks, default="") if self.driver.remote else ""
@@ -137,7 +138,8 @@ class Store:
     def _open(self, mode: Mode, plan: Plan) -> tuple[Connection, Tx]:
         connection = self.pool.take()
         try:
-            tx = Tx(connection, mode, self.driver.remote, self.ledger_id, self._jobs)
+            tx = Tx(connection, mode, self.driver.remote, self.ledger_id)
+            tx.ports = self._ports
             tx.begin(plan, self._clock)
         except BaseException:
             self.pool.give(connection)
@@ -149,15 +151,16 @@ class Store:
             return _perform(tx, request)
 
     def _peek(self, batch: list[Ticket]) -> None:
-        """Answer the replays, and learn which locks the others need."""
+        """Answer the replays, and learn which locks and rows the others need."""
         try:
-            wanted = [row for ticket in batch for row in ticket.plan.replay or ticket.plan.wanted]
+            wanted = [row for ticket in batch for row in ticket.plan.wanted]
             connection, tx = self._begin(Mode.PEEK, Plan(wanted=wanted))
             try:
                 for ticket in batch:
-                    replay = ticket.plan.replay
+                    # SQLite has one lock and no round trips, so only a replay is worth a look.
+                    replay: Any = None if self.driver.remote else ticket.plan.replay
                     try:
-                        if not replay or tx.get(replay[0].table, *replay[0].key) is not None:
+                        if replay is None or tx.get(replay.table, *replay.key) is not None:
                             ticket.finish(_perform(tx, ticket.request))
                     except NeedsLocks as needs:
                         ticket.plan.add(needs.plan)
@@ -185,10 +188,10 @@ class Store:
                     break
             except (Collision, NeedsLocks):
                 pass
-            except (_Spoiled, Corrupt) as error:
-                failure = error.error if isinstance(error, _Spoiled) else error
+            except (_MustRollBack, Corrupt) as error:
+                failure = error.error if isinstance(error, _MustRollBack) else error
                 if len(batch) == 1:
-                    if isinstance(error, _Spoiled) and error.refusal:
+                    if isinstance(error, _MustRollBack) and error.refusal:
                         self._write([recorded := Ticket(error.refusal, batch[0].plan)])
                         failure = recorded.error or failure
                     break
@@ -209,8 +212,8 @@ class Store:
         try:
             answers = self._decide(tx, batch)
             statements = tx.statements()
-            if tx.last_entry is None and self.driver.remote and any(map(_permits, answers)):
-                statements.append(_TOUCH)
+            if not statements and self.driver.remote and any(map(_permits, answers)):
+                statements = [_touch(root) for root in plan.roots]
             try:
                 connection.commit(statements)
             except Disconnected as error:
@@ -218,7 +221,7 @@ class Store:
             except (Collision, EarmarkError):
                 raise
             except Exception as error:
-                raise _Spoiled(error) from error
+                raise _MustRollBack(error) from error
         finally:
             self.pool.give(connection)
         if doubt is not None:
@@ -240,17 +243,17 @@ class Store:
                         raise
                     if tx.unkept:
                         alone = _only_refusing(tx, ticket.request, refusal)
-                        raise _Spoiled(refusal, alone) from refusal
+                        raise _MustRollBack(refusal, alone) from refusal
                     self._refusals.record(tx, ticket.request.command.name, refusal)
                     answers.append((ticket, None, refusal))
             except NeedsLocks as needs:
                 ticket.plan.add(needs.plan)
                 if tx.wrote:
                     raise
-            except (Collision, Disconnected, Unavailable, _Spoiled):
+            except (Collision, Disconnected, Unavailable, _MustRollBack):
                 raise
             except Exception as error:
-                raise _Spoiled(error) from error
+                raise _MustRollBack(error) from error
         return answers
 
     def _landed(self, plan: Plan, entry: Entry) -> bool:
@@ -272,7 +275,7 @@ class Store:
         connection, tx = self._begin(Mode.WRITE, Plan(plan.locks))
         try:
             found = tx.get(JOURNAL, entry.chain, entry.seq)
-            connection.commit([_TOUCH])
+            connection.commit([_touch(entry.chain)])
         finally:
             self.pool.give(connection)
         return found is not None and found.hash == entry.hash
@@ -282,13 +285,13 @@ class Store:
 
 
 def _perform(tx: Tx, request: Request[R]) -> R:
-    tx.start(request.actor or ADMIN, request.lease, request.id)
+    tx.start(request.actor or ADMIN, request.lease, request.id, request.command.planned)
     return request.command.function(tx, **request.arguments)
 
 
-def _only_refusing(spoiled: Tx, request: Request[Any], refusal: EarmarkError) -> Request[None]:
+def _only_refusing(failed: Tx, request: Request[Any], refusal: EarmarkError) -> Request[None]:
     """The request without its writes, so that its refusal can be journalled."""
-    topic = spoiled.topic
+    topic = failed.topic
 
     def refuse(tx: Tx) -> None:
         if topic is not None:
@@ -297,7 +300,15 @@ def _only_refusing(spoiled: Tx, request: Request[Any], refusal: EarmarkError) ->
         raise refusal
 
     refuse.__name__ = request.command.name
-    return Request(Command(refuse), {}, spoiled.actor, id=request.id)
+    return Request(Command(refuse), {}, failed.actor, id=request.id)
+
+
+def _touch(root: str) -> Statement:
+    """A write that changes nothing, so that its commit waits for the standby.
+
+    An earlier commit that is visible here may not have got there. Each root has a row of its own.
+    """
+    return f"UPDATE {HEADS.name} SET seq = seq WHERE chain = ?", (root,)
 
 
 def _permits(answer: _Answer) -> bool:

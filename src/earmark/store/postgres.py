@@ -180,6 +180,9 @@ class PostgresConnection:
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:
         return self._load(self._send(statements)[-1])
 
+    def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        return [self._load(result) for result in self._send(statements)]
+
     def commit(self, statements: Sequence[Statement] = ()) -> None:
         outcome = self._send([*statements, ("COMMIT", ())])[-1]
         if self._unreplicated:

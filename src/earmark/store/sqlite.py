@@ -139,6 +139,9 @@ class SQLiteConnection:
             raise self._explain(apsw.CorruptError("unreadable text")) from error
         return rows
 
+    def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
+        return [self.exchange([statement]) for statement in statements]
+
     def commit(self, statements: Sequence[Statement] = ()) -> None:
         # SQLite goes on writing to a file that has lost its name, where no restart would look.
         for name, opened in self._files.items():

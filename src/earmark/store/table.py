@@ -80,6 +80,12 @@ class Table(Generic[R]):
         self.select = f"SELECT {listed} FROM {table}"
         self.select_one = f"{self.select} WHERE {self._by_key}"
         self._insert = f"INSERT INTO {table} ({listed}) VALUES ({', '.join('?' * len(columns))})"
+        others = [f'"{self._fields[i]}"' for i in self._changeable]
+        sums = ", ".join(f"{name} = {name} + ?" for name in others)
+        self._add = f"UPDATE {table} SET {sums} WHERE {self._by_key}"
+        sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in others)
+        self._add_or_insert = f"{self._insert} ON CONFLICT ({', '.join(key)}) DO UPDATE SET {sums}"
+        self.queries: list[Query[R]] = []
         self._updates: dict[tuple[int, ...], str] = {}
         # Policy rows are read by every command and seldom change.
         self.decode: Callable[[Row], R] = lru_cache(1024)(self._decode) if memo else self._decode
@@ -89,21 +95,32 @@ class Table(Generic[R]):
         key: Any = self._key_values(record)
         return key if len(self._key) > 1 else (key,)
 
-    def select_many(self, keys: list[Row], after: int | None = None) -> list[Statement]:
-        """Ask for rows by key. With `after`, by its first column, where the second is larger."""
-        if len(keys[0]) > 1:
-            return [(self.select_one, key) for key in keys]
-        statements: list[Statement] = []
-        for start in range(0, len(keys), _MOST_KEYS):
-            values = [value for (value,) in keys[start : start + _MOST_KEYS]]
-            if len(values) > 4:
-                # A few lengths serve for all, since each is a statement to prepare.
-                values += values[:1] * ((1 << (len(values) - 1).bit_length()) - len(values))
-            sql = f'{self.select} WHERE "{self._key[0]}" IN (?{", ?" * (len(values) - 1)})'
-            if after is not None:
-                sql, values = f'{sql} AND "{self._key[1]}" > ?', [*values, after]
-            statements.append((sql, values))
-        return statements
+    def select_many(self, keys: list[Row], since: int = 0) -> list[Statement]:
+        return _by_keys(self.select, self._key, keys)
+
+    def written(self, record: R, field: str) -> Any:
+        """One field as its column has it."""
+        write = self._writers.get(self._fields.index(field))
+        return write(getattr(record, field)) if write else getattr(record, field)
+
+    def added(self, record: R | None, amounts: R) -> R:
+        """The sum of two rows with one key, in a table whose other columns are all integers."""
+        if record is None:
+            return amounts
+        more = self._values(amounts)
+        values = list(self._values(record))
+        for i in self._changeable:
+            values[i] += more[i]
+        return self._record(*values)
+
+    def addition(self, amounts: R) -> Statement:
+        """The statement that does what `added` does."""
+        values = self._values(amounts)
+        numbers = [values[i] for i in self._changeable]
+        if min(numbers) >= 0:
+            return self._add_or_insert, values
+        # Constraints would refuse to insert a negative number, and its row must exist already.
+        return self._add, [*numbers, *self.key_of(amounts)]
 
     def _decode(self, row: Row) -> R:
         values = list(row)
@@ -154,3 +171,60 @@ class Table(Generic[R]):
             for i in changed
         ]
         return sql, [*new, *key]
+
+
+class Query(Generic[R]):
+    """The rows of a table whose columns `by` have given values. A plan can hold one.
+
+    `where` narrows them in SQL, and `matches` must say the same of a record, so that the answer can
+    follow the transaction's own writes. With `after`, only rows whose time in that column is still to
+    come are fetched. `tail` is an ORDER BY and a LIMIT: the rows past it are never seen.
+    """
+
+    def __init__(
+        self,
+        table: Table[R],
+        *by: str,
+        where: str = "",
+        matches: Callable[[R], bool] = lambda _: True,
+        after: str | None = None,
+        tail: str = "",
+    ) -> None:
+        self.table, self.matches = table, matches
+        self._by, self._after, self._tail = by, after, tail
+        self._values = attrgetter(*by)
+        conditions = [f"({where})"] * bool(where) + [f'"{after}" > ?'] * bool(after)
+        self._rest = "".join(f" AND {condition}" for condition in conditions) + f" {tail}".rstrip()
+        self._one = _by_keys(table.select, by, [by], together=False)[0][0] + self._rest
+        table.queries.append(self)
+
+    def key_of(self, record: R) -> Row:
+        key: Any = self._values(record)
+        return key if len(self._by) > 1 else (key,)
+
+    def is_after(self, record: R, since: int) -> bool:
+        return self._after is None or self.table.written(record, self._after) > since
+
+    def select_one(self, key: Row, since: int) -> Statement:
+        return self._one, (*key, since) if self._after else key
+
+    def select_many(self, keys: list[Row], since: int) -> list[Statement]:
+        reads = _by_keys(self.table.select, self._by, keys, together=not self._tail)
+        return [(sql + self._rest, [*key, since] if self._after else key) for sql, key in reads]
+
+
+def _by_keys(
+    select: str, columns: Sequence[str], keys: Sequence[Row], together: bool = True
+) -> list[Statement]:
+    if len(columns) > 1 or not together:
+        sql = f"{select} WHERE " + " AND ".join(f'"{name}" = ?' for name in columns)
+        return [(sql, key) for key in keys]
+    statements: list[Statement] = []
+    for start in range(0, len(keys), _MOST_KEYS):
+        values = [value for (value,) in keys[start : start + _MOST_KEYS]]
+        if len(values) > 4:
+            # A few lengths serve for all, since each is a statement to prepare.
+            values += values[:1] * ((1 << (len(values) - 1).bit_length()) - len(values))
+        sql = f'{select} WHERE "{columns[0]}" IN (?{", ?" * (len(values) - 1)})'
+        statements.append((sql, values))
+    return statements

@@ -126,7 +126,7 @@ def _copy(
     original = _mark(old)
     if (awaited := _claim(source, original, target, new)).retired is None:
         return False
-    tx = Tx(new, Mode.WRITE, target.remote, original.id, None)
+    tx = Tx(new, Mode.WRITE, target.remote, original.id)
     tx.begin(Plan(["migrations"]))
     if _mark(new) != awaited:
         raise Conflict(f"Another copy has just filled {address(target)}. Name an empty one.")

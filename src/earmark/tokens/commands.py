@@ -12,7 +12,7 @@ from typing import Annotated
 from pydantic import Field
 
 from earmark.spending.access import budgets_on
-from earmark.spending.rules import check_spender, is_expired
+from earmark.spending.checks import check_spender, is_expired
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.paging import Cursor, Page, PageSize, equal, page

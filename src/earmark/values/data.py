@@ -13,7 +13,6 @@ from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-import rfc8785
 from pydantic import AnyUrl, BaseModel, RootModel
 
 from earmark.values.amount import Amount
@@ -50,7 +49,7 @@ def plain(value: Any, limit: int, what: str = "The value", *, depth: int = MAX_D
         elif item is None or kind is bool:
             size = 5 if item is False else 4
         elif isinstance(item, set | frozenset):
-            return sorted(copy(list(item), levels), key=lambda inner: rfc8785.dumps(tagged(inner)))
+            return sorted(copy(list(item), levels), key=lambda inner: canonical(tagged(inner)))
         else:
             return copy(_simpler(item, what), levels)
         if size > room:
@@ -150,10 +149,24 @@ def tagged(data: Any) -> Any:
     if data is None or kind is bool:
         return data
     if kind is dict:
-        return {key: tagged(inner) for key, inner in data.items()}
+        # RFC 8785 orders keys by their UTF-16 code units, which differs only outside ASCII.
+        keys = sorted(data, key=None if "".join(data).isascii() else _utf16)
+        return {key: tagged(data[key]) for key in keys}
     if kind is list or kind is tuple:
         return [tagged(inner) for inner in data]
     return "n:" + number_text(data)
+
+
+def _utf16(key: str) -> bytes:
+    return key.encode("utf-16-be")
+
+
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+def canonical(document: Any) -> bytes:
+    """RFC 8785 for what `tagged` makes, which has its keys in order and no numbers."""
+    return _compact(document).encode()
 
 
 def number_text(number: int | float | Decimal) -> str:

@@ -5,16 +5,14 @@ from __future__ import annotations
 from hashlib import sha256
 from typing import Any
 
-import rfc8785
-
-from earmark.values.data import tagged
+from earmark.values.data import canonical, tagged
 
 VERSION = 1
 
 
 def digest(kind: str, data: Any) -> str:
     """The digest of plain data. `kind` keeps one sort of document from passing for another."""
-    return sha256(rfc8785.dumps([f"earmark/{kind}/{VERSION}", tagged(data)])).hexdigest()
+    return sha256(canonical([f"earmark/{kind}/{VERSION}", tagged(data)])).hexdigest()
 
 
 def fingerprint(*parts: str) -> str:

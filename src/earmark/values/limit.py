@@ -1,7 +1,8 @@
-"""Limits, and the calendar windows that they count in."""
+"""Limits, and the windows that they count in."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from enum import StrEnum
@@ -25,14 +26,24 @@ class Window(StrEnum):
     DAY = "day"
     WEEK = "week"
     MONTH = "month"
+    CALL = "call"
+    ROLLING = "rolling"
+
+
+MAX_LENGTH = timedelta(days=3650)
+_LENGTH = re.compile(r"([0-9]{1,7})\s*(minute|hour|day|week)s?")
 
 
 @dataclass(frozen=True, slots=True)
 class Limit:
-    """How much may be spent, for good or in each window: "100 USD", "100 USD/day"."""
+    """How much may be spent, for good or in each window: "100 USD", "100 USD/day".
+
+    "500 USD/call" tests each call alone. "150 USD/30 days" is a rolling window, of that `length`.
+    """
 
     amount: Amount
     window: Window = Window.LIFETIME
+    length: timedelta | None = None
 
     @classmethod
     def parse(cls, limit: Limit | Amount | str) -> Limit:
@@ -40,28 +51,49 @@ class Limit:
         if isinstance(limit, Limit | Amount):
             limit = str(limit)
         quantity = limit
-        window = Window.LIFETIME
+        window, length = Window.LIFETIME, None
         if isinstance(limit, str) and "/" in limit:
             quantity, _, name = limit.partition("/")
-            try:
-                window = Window(name.strip().lower())
-            except ValueError:
-                raise InvalidInput(
-                    f"{shown(name)} is not a window. Use minute, hour, day, week or month, "
-                    "as in '100 USD/day'."
-                ) from None
+            window, length = _read_window(name)
         amount = read_amount(quantity, "'100 USD/day', or as '100 USD' for a lifetime")
         if amount.unit == CALLS and amount.micros % ONE:
             raise InvalidInput(f"{amount} is not a whole number of calls.")
-        return cls(amount, window)
+        return cls(amount, window, length)
 
     def __str__(self) -> str:
         lifetime = self.window is Window.LIFETIME
-        return str(self.amount) if lifetime else f"{self.amount}/{self.window}"
+        return str(self.amount) if lifetime else f"{self.amount}/{span_of(self)}"
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: Any) -> core_schema.CoreSchema:
         return text_schema(cls.parse)
+
+
+def _read_window(name: str) -> tuple[Window, timedelta | None]:
+    text = name.strip().lower()
+    if found := _LENGTH.fullmatch(text):
+        length = timedelta(**{f"{found[2]}s": int(found[1])})
+        if not timedelta(0) < length <= MAX_LENGTH:
+            raise InvalidInput(f"{shown(name)} is not a window. Use from 1 minute to 3650 days.")
+        return Window.ROLLING, length
+    if text == Window.ROLLING or text not in list(Window):
+        raise InvalidInput(
+            f"{shown(name)} is not a window. Use minute, hour, day, week or month, "
+            "as in '100 USD/day'. For a rolling window, give its length, as in '150 USD/30 days'."
+        )
+    return Window(text), None
+
+
+def span_of(limit: Limit) -> str:
+    """A limit's window in its one spelling, such as "day" or "30 days"."""
+    if limit.length is None:
+        return str(limit.window)
+    minutes = limit.length // timedelta(minutes=1)
+    # One day is written "24 hours", so that nobody takes it for a calendar day.
+    for name, size in (("days", 24 * 60), ("hours", 60), ("minutes", 1)):
+        if minutes > size and minutes % size == 0:
+            return f"{minutes // size} {name}"
+    return "1 minute"
 
 
 class _AsLimit:
@@ -73,8 +105,8 @@ LimitLike = Annotated[Limit | Amount | str, _AsLimit()]
 
 
 def window_end(window: Window, timezone: str, instant: datetime) -> datetime | None:
-    """When the window that holds `instant` ends. A lifetime has no end."""
-    if window is Window.LIFETIME:
+    """When the window that holds `instant` ends. Only calendar windows have an end."""
+    if window in (Window.LIFETIME, Window.CALL, Window.ROLLING):
         return None
     zone = ZoneInfo(timezone)
     local = instant.astimezone(zone)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from earmark.spending.notifications import NOTIFICATIONS, Notification, Occasion
-from earmark.spending.records import Approval, Balance, Operation, Quote
+from earmark.notifications.settings import NOTIFICATIONS, Notification
+from earmark.spending.news import News, Occasion, operation_in_doubt
 from earmark.spending.tables import OPERATIONS
 from earmark.store.command import command
 from earmark.store.journal import LEDGER_WIDE
@@ -38,43 +38,23 @@ class Notice:
 OUTBOX = Table("outbox", Notice, "notification", "news", created_at=TIME, facts=JSON, due_at=TIME)
 
 
-def _listeners(tx: Tx, occasion: Occasion, path: str) -> list[Notification]:
-    everyone = tx.scan(NOTIFICATIONS, ["name"])
-    return [n for n in everyone if occasion in n.on and is_under(path, n.budget or path)]
+def post(tx: Tx, news: News) -> None:
+    """Keep news for all who listen for it."""
+    with tx.unplanned():
+        for listener in tx.scan(NOTIFICATIONS, ["name"]):
+            heard = news.occasion in listener.on and news.percent >= listener.percent
+            if heard and is_under(news.budget, listener.budget or news.budget):
+                _post_to(tx, listener, news)
 
 
-def _post(tx: Tx, to: list[Notification], occasion: Occasion, about: str, **facts: Any) -> None:
-    news = f"{occasion}/{about}"
-    written = {name: str(fact) for name, fact in facts.items() if fact is not None}
-    for listener in to:
-        if tx.get(OUTBOX, listener.name, news) is None:
-            tx.put(OUTBOX, Notice(listener.name, news, tx.now, written, due_at=tx.now))
+def _post_to(tx: Tx, listener: Notification, news: News) -> None:
+    key = f"{news.occasion}/{news.about}"
+    written = {name: str(fact) for name, fact in news.facts.items() if fact is not None}
+    if tx.get(OUTBOX, listener.name, key) is None:
+        tx.put(OUTBOX, Notice(listener.name, key, tx.now, written, due_at=tx.now))
 
 
-def approval_requested(tx: Tx, quote: Quote, approval: Approval) -> None:
-    to = _listeners(tx, Occasion.APPROVAL, quote.budget)
-    facts = {"budget": quote.budget, "actor": quote.proposer, "action": quote.action}
-    _post(tx, to, Occasion.APPROVAL, approval.id, id=quote.id, amount=quote.amount, **facts)
-
-
-def operation_in_doubt(
-    tx: Tx, occasion: Occasion, o: Operation, to: list[Notification] | None = None
-) -> None:
-    amount = o.committed if o.settled_at else o.held
-    facts = {"budget": o.budget, "actor": o.actor, "action": o.action, "reason": o.reason}
-    to = to or _listeners(tx, occasion, o.budget)
-    _post(tx, to, occasion, o.id, id=o.id, amount=amount, **facts)
-
-
-def budget_filled(tx: Tx, balance: Balance, percent: int) -> None:
-    """Each listener hears once for each limit and window."""
-    to = [n for n in _listeners(tx, Occasion.BUDGET, balance.budget) if percent >= n.percent]
-    about = f"{balance.budget}/{balance.limit}/{balance.resets_at}"
-    facts = {"limit": balance.limit, "percent": percent, "available": balance.available}
-    _post(tx, to, Occasion.BUDGET, about, id=balance.budget, budget=balance.budget, **facts)
-
-
-@command(replays=True)
+@command(try_without_lock=True)
 def post_unknown(tx: Tx, name: Id) -> None:
     """Time makes this news, so the notifier has to look for it."""
     tx.require_admin("send notifications")
@@ -93,10 +73,10 @@ def post_unknown(tx: Tx, name: Id) -> None:
     )
     for operation in found:
         tx.lock(named_lock("outbox", name))
-        operation_in_doubt(tx, Occasion.UNKNOWN, operation, [listener])
+        _post_to(tx, listener, operation_in_doubt(Occasion.UNKNOWN, operation))
 
 
-@command(replays=True)
+@command(try_without_lock=True)
 def take_notices(tx: Tx, name: Id) -> list[Notice]:
     """Take the notices that are due. Each is put off until its next try."""
     tx.require_admin("send notifications")

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from earmark.spending.access import budgets_on
+from earmark.spending.news import Occasion
 from earmark.spending.transitions import ATTENTION_AFTER
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
@@ -22,14 +23,6 @@ from earmark.values.names import KEEP, Id, Path, Variable, given
 from earmark.values.validation import Named, OneOrMany
 
 MAX_NOTIFICATIONS = 100
-
-
-class Occasion(StrEnum):
-    APPROVAL = "approval"
-    UNKNOWN = "unknown"
-    DISPUTE = "dispute"
-    CONTRADICTION = "contradiction"
-    BUDGET = "budget"
 
 
 class NotificationKind(StrEnum):

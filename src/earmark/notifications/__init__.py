@@ -1,0 +1,1 @@
+"""Telling people what needs them, by webhook or in Slack."""

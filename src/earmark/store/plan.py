@@ -1,0 +1,59 @@
+"""What a command declares before it runs: the locks that it needs and the rows that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from earmark.store.table import Query, Row, Table
+from earmark.values.names import root_of
+
+_ROOT = "1/"
+
+
+def root_lock(path: str) -> str:
+    """Guards all under a root budget: counters, quotes, operations, jobs and its journal."""
+    return _ROOT + root_of(path)
+
+
+def named_lock(kind: str, name: str) -> str:
+    """Guards one ledger-wide object. These sort after the roots."""
+    return f"2/{kind}/{name}"
+
+
+class Wanted(NamedTuple):
+    """A table's row, or a query's rows, by key."""
+
+    table: Table[Any] | Query[Any]
+    key: Row
+
+
+class Plan:
+    """Locks to take, and rows to fetch in the same round trip.
+
+    `replay` is a row that every replay reads. While it is absent, there can be no replay.
+    """
+
+    __slots__ = ("locks", "replay", "wanted")
+
+    def __init__(
+        self, locks: Iterable[str] = (), wanted: Iterable[Wanted] = (), replay: Wanted | None = None
+    ) -> None:
+        self.locks = set(locks)
+        self.wanted = set(wanted)
+        self.replay = replay
+
+    def add(self, other: Plan) -> None:
+        self.locks |= other.locks
+        self.wanted |= other.wanted
+
+    @property
+    def roots(self) -> list[str]:
+        return [name.removeprefix(_ROOT) for name in self.locks if name.startswith(_ROOT)]
+
+
+class NeedsLocks(Exception):
+    """Locks are only taken at the start, in order, so the command starts again with these."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
