@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earmark.admission import lifecycle, resources, rules
+from earmark.admission import lifecycle, resources, rules, tenants
 from earmark.admission.records import (
     Decision,
     Delivery,
@@ -45,8 +45,12 @@ def subject_of(source: str, event_id: str) -> str:
 
 
 def event_digest(event: Event) -> str:
-    expires_at = event.expires_at and to_micros(event.expires_at)
-    return digest("event", {**vars(event), "expires_at": expires_at})
+    content = {**vars(event), "expires_at": event.expires_at and to_micros(event.expires_at)}
+    # These came after the first release. An event without them keeps the digest that it had then.
+    for name in ("labels", "spend_from"):
+        if not content[name]:
+            del content[name]
+    return digest("event", content)
 
 
 def _lane(source: str, event: Event) -> str | None:
@@ -54,12 +58,15 @@ def _lane(source: str, event: Event) -> str | None:
     return event.resource or (f" {source}" if source.startswith(SCHEDULE) else None)
 
 
+def _budget_of(tx: Tx, event: Event) -> str | None:
+    return tenants.budget_of(tx, tx.get(WORKFLOWS, event.workflow), event)
+
+
 def lock_events(tx: Tx, source: str, events: Sequence[Event], positioned: bool = False) -> None:
     """Take at once all that admitting these events needs."""
     plan = Plan([named_lock("source", source)] if positioned else [], [Wanted(SOURCES, (source,))])
     for event in events:
-        workflow = tx.get(WORKFLOWS, event.workflow)
-        plan.locks.add(root_lock(workflow.budget if workflow else LEDGER_WIDE))
+        plan.locks.add(root_lock(_budget_of(tx, event) or LEDGER_WIDE))
         plan.wanted.add(Wanted(EVENTS, (event.id, source, "")))
         if lane := _lane(source, event):
             plan.add(Plan([resource_lock(lane)], [Wanted(RESOURCES, (lane,))]))
@@ -84,8 +91,7 @@ def record(
     tx: Tx, source: str, event: Event, decision: Decision, content: str, variant: str
 ) -> Decision:
     """Keep each variant of an event once, and journal every decision on it."""
-    workflow = tx.get(WORKFLOWS, event.workflow)
-    budget = workflow.budget if workflow else None
+    budget = _budget_of(tx, event)
     if tx.get(EVENTS, event.id, source, variant) is None:
         received = Delivery(
             **vars(event),
@@ -123,6 +129,8 @@ def _decide(tx: Tx, source: str, event: Event, workflow: Workflow | None) -> Dec
         return Decision(Outcome.DENIED, reason=f"there is no workflow {event.workflow}")
     resource = tx.get(RESOURCES, event.resource) if event.resource else None
     try:
+        budget = tenants.pick_budget(tx, workflow, event)
+        tenants.check_resource(workflow, budget, event.resource)
         rules.check_admissible(workflow, source, resource)
     except Denied as refusal:
         return Decision(Outcome.DENIED, reason=str(refusal))
@@ -138,14 +146,16 @@ def _decide(tx: Tx, source: str, event: Event, workflow: Workflow | None) -> Dec
     ordered = isinstance(event.version, int) and not isinstance(resource and resource.version, str)
     if age is Age.AHEAD and event.resource and ordered and load_source(tx, source).authoritative:
         advanced = replace(resource or Resource(event.resource), version=event.version)
-        resources.record_state(tx, workflow.budget, resource, advanced)
+        resources.record_state(tx, budget, resource, advanced)
         age = Age.CURRENT
-    if (job := _represented_by(tx, source, event, workflow, age)) is not None:
+    if (job := _represented_by(tx, source, event, workflow, budget, age)) is not None:
         return Decision(Outcome.OVERLAP, job.id, reason=f"{job.id} already stands for this work")
-    return _start(tx, source, event, workflow, age)
+    return _start(tx, source, event, workflow, budget, age)
 
 
-def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> Job | None:
+def _represented_by(
+    tx: Tx, source: str, event: Event, workflow: Workflow, budget: str, age: Age
+) -> Job | None:
     lane, policy = _lane(source, event), workflow.overlap
     if lane is None or policy in (Overlap.ALLOW, Overlap.QUEUE, Overlap.REPLACE):
         return None
@@ -154,7 +164,10 @@ def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: 
             return None  # Each waits as a job of its own, and the newest stands when they wake.
         # A job that has started has a history under its own event, so it is never given another.
         for job in lifecycle.in_lane(tx, lane, workflow.name, "state = 'pending' AND started = 0"):
-            fields = {k: getattr(event, k) for k in ("workflow_version", "version", "expires_at")}
+            if job.budget != budget and (workflow.budgets or job.for_tenant):
+                continue
+            names = "workflow_version", "version", "expires_at", "labels"
+            fields = {name: getattr(event, name) for name in names}
             tx.record(job.budget, "job.coalesced", job.id, event=subject_of(source, event.id))
             return tx.put(JOBS, replace(job, source=source, event_id=event.id, **fields))
         return None
@@ -181,13 +194,15 @@ def _represented_by(tx: Tx, source: str, event: Event, workflow: Workflow, age: 
     return None
 
 
-def _start(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> Decision:
+def _start(
+    tx: Tx, source: str, event: Event, workflow: Workflow, budget: str, age: Age
+) -> Decision:
     job = Job(
         id=new_id("job"),
         state=PENDING if age is Age.CURRENT else WAITING,
         workflow=workflow.name,
         workflow_version=event.workflow_version,
-        budget=workflow.budget,
+        budget=budget,
         source=source,
         event_id=event.id,
         resource=event.resource,
@@ -195,6 +210,8 @@ def _start(tx: Tx, source: str, event: Event, workflow: Workflow, age: Age) -> D
         expires_at=event.expires_at,
         created_at=tx.now,
         lane=_lane(source, event),
+        for_tenant=budget != workflow.budget,
+        labels=dict(event.labels),
     )
     if age is Age.CURRENT:
         tx.put(JOBS, replace(job, **lifecycle.take_turn(tx, job, workflow)))
@@ -265,8 +282,7 @@ def readmit(tx: Tx, source: Id, event_id: Id) -> Decision:
         raise NotFound(f"{source} has delivered no event {event_id}. `earmark events` lists them.")
     event = delivery.event
     lock_events(tx, source, [event])
-    workflow = tx.get(WORKFLOWS, event.workflow)
-    budget = workflow.budget if workflow else None
+    workflow, budget = tx.get(WORKFLOWS, event.workflow), _budget_of(tx, event)
     tx.about(budget or LEDGER_WIDE, "event", subject_of(source, event_id))
     if delivery.outcome not in _REFUSED:
         raise Conflict(f"The event {event_id} was not refused: it has the job {delivery.job_id}.")

@@ -22,6 +22,7 @@ from earmark.admission.rules import Age
 from earmark.admission.schedules import set_schedule
 from earmark.admission.sources import SOURCES, Source, set_source
 from earmark.admission.tables import SCHEDULES, WORKFLOWS
+from earmark.admission.tenants import may_run_in
 from earmark.admission.workflows import set_workflow
 from earmark.notifications.settings import NOTIFICATIONS, set_notification
 from earmark.spending.access import existing
@@ -42,7 +43,15 @@ MAX_POLICY = 1_000_000
 MAX_OBJECTS = 2000
 MAX_PROBLEMS = 20
 _MAX_KEYS = 100
-_LISTS_OF_NAMES = ("spenders", "approvers", "reconcilers", "actors", "publishers", "topics")
+_LISTS_OF_NAMES = (
+    "budgets",
+    "spenders",
+    "approvers",
+    "reconcilers",
+    "actors",
+    "publishers",
+    "topics",
+)
 
 
 @dataclass(frozen=True)
@@ -165,8 +174,10 @@ def _faults(kind: str, name: str, table: dict[str, Any]) -> Iterator[str]:
         if len({key.casefold() for key in table}) < len(table):
             yield "A unit is there twice, in different letter case. Keep one."
     # A misspelt key has been reported, and is most likely the one that is missing.
-    elif table.keys() <= set(sort.keys) and (missing := [k for k in sort.needs if k not in table]):
-        yield f"It needs {' and '.join(map(repr, missing))}."
+    elif table.keys() <= set(sort.keys):
+        needs = sort.needs + ["budget"] * (kind == "workflows" and "budgets" not in table)
+        if missing := [key for key in needs if key not in table]:
+            yield f"It needs {' and '.join(map(repr, missing))}."
 
 
 def _cause(kind: str, error: InvalidInput) -> str:
@@ -337,8 +348,15 @@ def _warnings(tx: Tx, record: object) -> Iterator[str]:
             people = {ADMIN}.union(*(budget.approvers for budget in existing(tx, record.path)))
             if record.approve_above and record.quorum > len(people):
                 yield f"Its quorum is {record.quorum}, but only {len(people)} may vote, admin included."
-        case Workflow(actor=actor, budget=budget):
-            if not has_role(existing(tx, budget), actor, "spenders"):
+        case Workflow(actor=actor):
+            paths = [record.budget] if record.budget else []
+            if record.budgets:
+                declared = tx.scan(BUDGETS, ["path"], "declared = 1")
+                paths = [one.path for one in declared if may_run_in(record, one.path)] or paths
+            if not paths:
+                yield "Its events are denied until a budget matches one of its `budgets`."
+            closed = (p for p in paths if not has_role(existing(tx, p), actor, "spenders"))
+            for budget in islice(closed, 3):
                 yield f"Its jobs cannot spend until {actor} is one of the spenders of {budget}."
         case Source(name=name, routes=routes):
             for route in routes:
@@ -351,3 +369,5 @@ def _warnings(tx: Tx, record: object) -> Iterator[str]:
         case Schedule(workflow=name, workflow_version=version):
             if (workflow := tx.get(WORKFLOWS, name)) and version not in workflow.versions:
                 yield f"Its ticks are unsupported until {version} is one of the versions of {name}."
+            if workflow and workflow.budget is None:
+                yield f"Its ticks are denied until {name} has a `budget` for them to run in."

@@ -86,7 +86,7 @@ def due_jobs(
     for workflow in _with_due_jobs(tx, handlers):
         if tx.actor not in (ADMIN, workflow.actor):
             continue
-        if any(budget.frozen is not None for budget in existing(tx, workflow.budget)):
+        if any(budget.frozen is not None for budget in existing(tx, workflow.budget or "")):
             continue
         sql = (
             "SELECT due_at, turn, id, workflow_version, resource FROM jobs WHERE workflow = ? "

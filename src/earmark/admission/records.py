@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import StrEnum
+from operator import not_
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -13,15 +14,22 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from earmark.values.clock import Instant, Span
 from earmark.values.data import MAX_PAYLOAD, plain
 from earmark.values.errors import Denied, InvalidInput
+from earmark.values.labels import Labels
 from earmark.values.limit import Limit
-from earmark.values.names import Id, Version
+from earmark.values.names import Id, Path, Version
 from earmark.values.validation import Hidden, hidden, invalid
 
 WorkflowVersion = Annotated[int, Field(ge=1, lt=2**31)]
 
 
 class Event(BaseModel):
-    """Something that happened. With its source, `id` is its identity; the rest is its content."""
+    """Something that happened. With its source, `id` is its identity; the rest is its content.
+
+    It asks for a job of `workflow`, at `workflow_version`. `resource` is the business object that it
+    is about, and `version` that object's version. After `expires_at` its job may not start or spend.
+    `data` is any JSON. `labels` go on its job, and on each call that the job makes. `spend_from`
+    picks the job's budget, from among the workflow's `budgets`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -34,6 +42,12 @@ class Event(BaseModel):
     data: Annotated[Any, AfterValidator(lambda d: plain(d, MAX_PAYLOAD, "It"))] = Field(
         default=None, repr=False
     )
+    # Left out of JSON when empty, since an older client refuses a field that it does not know.
+    labels: Labels = Field(default_factory=dict, repr=False, exclude_if=not_)
+    spend_from: Path | None = Field(default=None, exclude_if=not_)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.workflow))
 
     if not TYPE_CHECKING:
 
@@ -102,11 +116,15 @@ class Recheck(StrEnum):
 
 @dataclass(frozen=True)
 class Workflow:
-    """Who runs a kind of job, on whose word, and with what money."""
+    """Who runs a kind of job, on whose word, and with what money.
+
+    `budgets` are globs over the budgets that an event may pick. With them, `budget` is only the
+    default, and is None if there is none.
+    """
 
     name: str
     actor: str
-    budget: str
+    budget: str | None
     limit: Limit | None = None
     sources: tuple[str, ...] = ()
     versions: tuple[int, ...] = (1,)
@@ -115,6 +133,7 @@ class Workflow:
     max_attempts: int = 3
     max_wait: Span = timedelta(days=7)
     recheck: Recheck = Recheck.DISPATCH
+    budgets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -166,6 +185,8 @@ class Delivery:
     reason: str | None = None
     job_id: str | None = None
     pruned: bool = False
+    labels: dict[str, str] = field(default_factory=dict, repr=False, hash=False)
+    spend_from: str | None = None
 
     @property
     def event(self) -> Event:
@@ -196,6 +217,7 @@ class Job:
 
     `version` is the resource's version that it is pinned to, `errors` has one line for each failed
     attempt, and `due_at` is when a worker next looks at it: to retry, or as a lease or wait ends.
+    `labels` are its event's.
     """
 
     id: str
@@ -216,16 +238,28 @@ class Job:
     waiting_for: str | None = None
     due_at: datetime | None = None
     finished_at: datetime | None = None
+    # What its workflow's overlap policy groups it by: its resource, or the schedule that made it.
     lane: Hidden[str | None] = hidden()
+    # Orders jobs by when they became ready, whatever any clock says.
     turn: Hidden[int] = hidden(0)
+    # The fingerprint of its latest lease.
     lease: Hidden[str | None] = hidden()
+    # It has been claimed at least once. `attempts` cannot tell, since a wait gives one back.
     started: Hidden[bool] = hidden(False)
+    # How many of its operations are unknown.
     unknown: Hidden[int] = hidden(0)
+    # The state that it ends in once none of them is. With None, it is tried again.
     verdict: Hidden[JobState | None] = hidden()
+    # Its attempts before an admin last retried it, which no longer count against `max_attempts`.
     forgiven: Hidden[int] = hidden(0)
+    # When it first waited for an approval in this attempt. `max_wait` runs from then.
     waited_since: Hidden[datetime | None] = hidden()
+    # How many times in a row it could not start. Its next wait doubles with each.
     put_off: Hidden[int] = hidden(0)
-    # Joined in by `with_event` before a job leaves the ledger.
+    # Its event picked its budget, which must go on matching its workflow's `budgets`.
+    for_tenant: Hidden[bool] = field(default=False, repr=False, compare=False, kw_only=True)
+    labels: dict[str, str] = field(default_factory=dict, repr=False, hash=False, kw_only=True)
+    # Not stored with the job: `with_event` adds it before a job leaves the ledger.
     event: Event = field(default=None, repr=False)  # type: ignore[assignment]
 
     @property

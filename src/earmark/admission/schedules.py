@@ -16,6 +16,7 @@ from earmark.admission.rules import SCHEDULE
 from earmark.admission.tables import SCHEDULES, WORKFLOWS
 from earmark.admission.workflows import workflows
 from earmark.store.command import command, query
+from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx, named_lock, root_lock
 from earmark.values.clock import Duration, stamp, to_micros
 from earmark.values.errors import InvalidInput, NotFound
@@ -41,8 +42,9 @@ def _lock(tx: Tx, name: str, workflow: str) -> str:
     """Lock a schedule, and return its workflow's budget."""
     if (found := tx.get(WORKFLOWS, workflow)) is None:
         raise NotFound(f"There is no workflow {workflow} for the schedule {name}. Set it first.")
-    tx.lock(root_lock(found.budget), named_lock("schedule", name))
-    return found.budget
+    budget = found.budget or LEDGER_WIDE
+    tx.lock(root_lock(budget), named_lock("schedule", name))
+    return budget
 
 
 @command()

@@ -18,6 +18,7 @@ WORKFLOWS = Table(
     lease=SECONDS,
     max_wait=SECONDS,
     recheck=choice(r.Recheck),
+    budgets=TUPLE,
 )
 SCHEDULES = Table(
     "schedules", r.Schedule, "name", catch_up=SECONDS, paused=FLAG, next_at=TIME, missed_at=TIME
@@ -37,6 +38,7 @@ EVENTS = Table(
     outcome=choice(r.Outcome),
     original=choice(r.Outcome),
     pruned=FLAG,
+    labels=JSON,
 )
 JOBS = Table(
     "jobs",
@@ -55,4 +57,6 @@ JOBS = Table(
     started=FLAG,
     waited_since=TIME,
     verdict=choice(r.JobState),
+    for_tenant=FLAG,
+    labels=JSON,
 )

@@ -8,11 +8,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from earmark.admission import tenants
 from earmark.admission.records import Overlap, Recheck, Workflow, WorkflowVersion
 from earmark.admission.tables import WORKFLOWS
 from earmark.spending.access import budgets_on
 from earmark.spending.visibility import readable
 from earmark.store.command import command, query
+from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx, named_lock, root_lock
 from earmark.values.clock import Duration
 from earmark.values.errors import InvalidInput
@@ -23,10 +25,8 @@ from earmark.values.names import (
     Id,
     Path,
     SourceName,
-    check_path,
     given,
     is_under,
-    new_id,
 )
 from earmark.values.validation import Named, OneOrMany
 
@@ -37,7 +37,8 @@ def set_workflow(
     name: Id,
     *,
     actor: Id = KEEP,
-    budget: Path = KEEP,
+    budget: Path | None = KEEP,
+    budgets: Annotated[Sequence[str], OneOrMany(tenants.BudgetGlob, 100)] | None = KEEP,
     limit: LimitLike | None = KEEP,
     sources: Annotated[Sequence[str], OneOrMany(SourceName, 100)] | None = KEEP,
     versions: Annotated[Sequence[int], OneOrMany(WorkflowVersion, 100)] | None = KEEP,
@@ -47,13 +48,22 @@ def set_workflow(
     max_wait: Duration | None = KEEP,
     recheck: Annotated[Recheck | str, Named(Recheck)] | None = KEEP,
 ) -> Workflow:
-    """Create or change a workflow. An omitted field stays as it is, and None clears it."""
+    """Create or change a workflow. An omitted field stays as it is, and None clears it.
+
+    Its jobs run as `actor`, each in a task under `budget` that may spend `limit`. `budgets` are globs,
+    such as "*/support", over the budgets that an event's `spend_from` may pick instead. It takes events
+    from `sources`, at the workflow versions in `versions`. `overlap` says what an event does when its
+    resource has a job already. A worker holds a job for `lease` at a time. A job has `max_attempts`
+    attempts, and waits at most `max_wait` for a version or an approval. `recheck` says until when its
+    version must still be the resource's.
+    """
     tx.require_admin("set a workflow")
-    before, blank = tx.get(WORKFLOWS, name), Workflow(name, "", "")
+    before, blank = tx.get(WORKFLOWS, name), Workflow(name, "", None)
     fields = given(
         blank,
         actor=actor,
         budget=budget,
+        budgets=budgets,
         limit=limit,
         sources=sources,
         versions=versions,
@@ -64,17 +74,19 @@ def set_workflow(
         recheck=recheck,
     )
     workflow = replace(before or blank, **fields)
-    if not workflow.actor or not workflow.budget:
-        raise InvalidInput(f"The workflow {name} needs an actor and a budget. Give both.")
+    if not workflow.actor or not (workflow.budget or workflow.budgets):
+        raise InvalidInput(
+            f"The workflow {name} needs an actor and a budget. Give both, or an actor and `budgets`."
+        )
     if workflow.actor == ADMIN:
         raise InvalidInput(f"The workflow {name} may not act as admin. Give its agent a name.")
-    check_path(f"{workflow.budget}/{new_id('job')}")
-    roots = {root_lock(one.budget) for one in (workflow, before or workflow)}
+    roots = {root_lock(one.budget or LEDGER_WIDE) for one in (workflow, before or workflow)}
     tx.lock(*roots, named_lock("workflow", name))
-    budgets_on(tx, workflow.budget)
+    if workflow.budget is not None:
+        budgets_on(tx, tenants.check_room_for_jobs(workflow.budget))
     if workflow != before:
         tx.put(WORKFLOWS, workflow)
-        tx.record(workflow.budget, "workflow.set", name, **fields)
+        tx.record(workflow.budget or LEDGER_WIDE, "workflow.set", name, **fields)
     return workflow
 
 
@@ -87,5 +99,5 @@ def workflows(tx: Tx) -> list[Workflow]:
         for workflow in tx.scan(WORKFLOWS, ["name"])
         if tops is None
         or workflow.actor == tx.actor
-        or any(is_under(workflow.budget, top) for top in tops)
+        or any(is_under(workflow.budget or "", top) for top in tops)
     ]
