@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from cloudevents.core.bindings import http, kafka
 from cloudevents.core.v1.event import CloudEvent
-from nats.js.api import AckPolicy
+from nats.js.api import AckPolicy, DeliverPolicy
 from support import brokers, postgres
 from support.jobs import running, shop, until
 from support.programs import free_port
@@ -237,15 +237,44 @@ def test_a_consumer_that_is_deleted_is_made_again(ledger, broker):
 
 @sqlite_only
 @nats_only
-def test_a_consumer_that_could_lose_messages_is_refused(ledger, broker):
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"ack_policy": AckPolicy.ALL}, "explicit acks"),
+        ({"headers_only": True}, "headers_only"),
+        ({"max_deliver": 3}, "max_deliver"),
+        ({"filter_subject": "stock.low"}, "another subject"),
+    ],
+)
+def test_a_consumer_that_could_lose_messages_is_refused(ledger, broker, setting, cause):
     declare(ledger, broker)
-    broker.ask(
-        lambda js: js.add_consumer("STOCK", durable_name=brokers.GROUP, ack_policy=AckPolicy.ALL)
-    )
+    broker.ask(lambda js: js.add_consumer("STOCK", durable_name=brokers.GROUP, **setting))
     broker.publish(*events([1]))
-    with pytest.raises(earmark.InvalidInput, match="explicit acks"):
+    with pytest.raises(earmark.InvalidInput, match=cause):
         reader(ledger).drain()
     assert broker.consumer().num_pending == 1
+
+
+@sqlite_only
+@nats_only
+def test_a_consumer_that_skipped_older_messages_is_warned_of(ledger, broker, caplog):
+    declare(ledger, broker)
+    broker.publish(*events([1]))
+    late = {"durable_name": brokers.GROUP, "deliver_policy": DeliverPolicy.NEW}
+    broker.ask(lambda js: js.add_consumer("STOCK", **late))
+    broker.publish(*events([2]))
+    reader(ledger).drain()
+    assert [one.id for one in ledger.events()] == ["e2"]
+    assert "has the deliver_policy new" in caplog.text
+
+
+@sqlite_only
+def test_a_stored_kafka_source_that_skips_messages_is_warned_of(ledger, database, tmp_path, caplog):
+    with brokers.started("kafka", tmp_path) as broker:
+        declare(ledger, broker)
+        sql(database, """UPDATE sources SET options = '{"auto.offset.reset":"latest"}'""")
+        with earmark.connect(database) as upgraded, running(reader(upgraded)):
+            until(lambda: "inventory loses the events" in caplog.text)
 
 
 @sqlite_only

@@ -130,6 +130,39 @@ def test_awkward_json_gets_the_same_answer_everywhere(ledger, deliver):
 
 
 @sqlite_only
+def test_a_whole_number_may_be_written_with_a_point(ledger, deliver):
+    line = b'{"id": 3.0, "workflow": "restock", "resource": "item", "version": %s}\n'
+    code, out, err = deliver(b"".join(line % n for n in (b"2.0", b"2", b"2E0", b"2.5", b"1e17")))
+    assert (code, out) == (2, "Delivered 3 events.\n  2 duplicate\n  1 admitted\n")
+    assert [one[:10] for one in err.splitlines()[:2]] == ["Bad line 4", "Bad line 5"]
+    [job] = ledger.jobs()
+    assert (job.event.id, repr(job.version)) == ("3", "2")
+
+
+@pytest.mark.parametrize(
+    ("current", "version", "outcome", "words"),
+    [
+        (2, "2", "ahead", 'The version "2" is in quotes'),
+        ("2", 2, "ahead", 'version "2" was set in quotes'),
+        (2, "1801386060.000200", "ahead", "version_is_time"),
+        (1801386060_000_000, 1801386120, "stale", "implausibly far behind"),
+        (1801386060_000, 1801386120, "stale", "implausibly far behind"),
+        (1801386060, 1801386120_000, "ahead", "implausibly far ahead"),
+        (1801386060, 1601386060, "stale", None),
+        (5000, 1, "stale", None),
+        ("ab12", "cd34", "ahead", None),
+    ],
+)
+@sqlite_only
+def test_a_version_of_another_kind_is_explained(ledger, deliver, current, version, outcome, words):
+    ledger.set_resource("order", version=current)
+    event = {"id": "a", "workflow": "restock", "resource": "order", "version": version}
+    [decision] = json.loads(deliver(json.dumps(event).encode(), "--json")[1])["decisions"]
+    assert decision["outcome"] == outcome
+    assert words in decision["reason"] if words else ". " not in decision["reason"]
+
+
+@sqlite_only
 def test_json_stays_one_document_over_several_commits(deliver):
     report = json.loads(deliver(numbered(501), "--json")[1])
     assert [one["line"] for one in report["decisions"]] == list(range(1, 502))
@@ -211,6 +244,9 @@ def test_a_dry_run_shows_what_a_payload_would_become(ledger, deliver):
     [
         ({"kind": "stripe", "secret_env": "S"}, '{"id": "evt_1", "type": "a.b"}', "evt_1"),
         ({"kind": "standard-webhooks", "secret_env": "S"}, '{"type": "a.b"}', "DELIVERY"),
+        ({"kind": "shopify", "secret_env": "S"}, '{"id": 7}', "DELIVERY"),
+        ({"kind": "zendesk", "secret_env": "S"}, '{"id": "7", "type": "a.b"}', "DELIVERY"),
+        ({"kind": "slack", "secret_env": "S"}, '{"event_id": "E", "event": {"type": "a.b"}}', "E"),
         ({"kind": "nats", "servers": "127.0.0.1", "stream": "S"}, "{}", "DELIVERY"),
         (
             {"kind": "cloudevents"},

@@ -2,11 +2,13 @@
 
 import json
 from datetime import UTC, datetime
+from decimal import Decimal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import awkward
+from support.sql import sql
 
 import earmark
 from earmark import Route
@@ -55,6 +57,55 @@ def test_a_version_is_ordered_where_it_can_be(found, version):
     assert one_route({"r": 1, "v": found}, resource="r", version="v").event.version == version
 
 
+# 2027-01-31T09:01:00Z is 20,849 days and 32,460 seconds after 1970 began.
+@pytest.mark.parametrize(
+    ("found", "micros"),
+    [
+        ("2027-01-31T09:01:00Z", 0),
+        ("2027-01-31t04:01:00.25-05:00", 250_000),
+        ("2027-01-31T09:01:00.000200999Z", 200),
+        ("20270131T090100Z", 0),
+        (" 2027-01-31 09:01:00 UTC ", 0),
+        ("2027-01-31 10:01:00 +0100", 0),
+        ("2027-01-31 10:01:00.5 +0100 CET", 500_000),
+        ("2027/01/31 01:01:00 -0800", 0),
+        ("Sun, 31 Jan 2027 09:01:00 GMT", 0),
+        ("31 Jan 2027 09:01:00 -0000", 0),
+        ("Sun Jan 31 10:01:00 +0100 2027", 0),
+        (1801386060, 0),
+        ("1801386060", 0),
+        (1801386060.0002, 200),
+        ("1801386060.000200", 200),
+        (Decimal("1801386060.999999999"), 999_999),
+        (1801386060_007, 7000),
+        ("1801386060007.5", 7500),
+        (1801386060_000_007, 7),
+        (1801386060_000_007_999, 7),
+    ],
+)
+def test_every_usual_spelling_of_a_time_is_one_version(found, micros):
+    routed = one_route({"v": found}, resource="'r'", version="v", version_is_time=True)
+    assert routed.event.version == 1801386060_000_000 + micros
+
+
+@pytest.mark.parametrize(
+    ("found", "cause"),
+    [
+        (None, "finds nothing"),
+        (True, "finds a bool"),
+        ("private", "not a time"),
+        (-5, "not a time"),
+        (20270131090100, "not a time"),
+        ("01/02/2027 09:00 UTC", "not a time"),
+        ("2027-01-31 09:01:00", "no time zone"),
+        ("Sun, 31 Jan 2027 09:01:00 IST", "no time zone"),
+    ],
+)
+def test_a_time_is_never_guessed(found, cause):
+    routed = one_route({"v": found}, resource="'r'", version="v", version_is_time=True)
+    assert cause in routed.problem and "private" not in routed.problem
+
+
 @pytest.mark.parametrize("found", [86_400, "1970-01-02T00:00:00Z"])
 def test_an_id_and_an_expiry_can_come_from_the_payload(found):
     event = one_route({"n": 5, "at": found}, id="n", expires_at="at").event
@@ -72,6 +123,12 @@ def test_an_id_and_an_expiry_can_come_from_the_payload(found):
         ({"resource": "'r'", "version": "x"}, 2**63, "64-bit"),
         ({"resource": "'r'", "version": "x"}, "2026-01-01T00:00:00", "no time zone"),
         ({"expires_at": "x"}, 1_800_000_000_000, "seconds since 1970"),
+        ({"resource": "'r'", "version": "x"}, 1801386060.5, "version_is_time"),
+        ({"labels": {"customer": "x"}}, None, "labels.customer = 'x': it finds nothing"),
+        ({"labels": {"customer": "x"}}, ["private"], "cannot be a list"),
+        ({"labels": {"customer": "x"}}, "private\n1", "unprintable"),
+        ({"spend_from": "x"}, None, "spend_from = 'x': it finds nothing"),
+        ({"spend_from": "x"}, "private/../support", "not a budget's path"),
         ({"when": "abs(x)"}, "private", "does not fit"),
     ],
 )
@@ -102,6 +159,14 @@ KAFKA = {"kind": "kafka", "servers": "127.0.0.1", "topics": "t"}
         ({"routes": {"workflow": "w", "version": "a"}}, "Add `resource`"),
         ({"routes": [{"workflow": "w", "on": "a.*"}, Route("w", on=("a.b",))]}, "own `name`"),
         ({"routes": [{"workflow": f"w{n}"} for n in range(101)]}, "at most 100"),
+        ({"routes": {"workflow": "w", "version_is_time": True}}, "Add `version`"),
+        (KAFKA | {"options": {"auto": {"offset": {"reset": "latest"}}}}, "loses the events"),
+        (KAFKA | {"options": {"topic.auto.offset.reset": "END"}}, "loses the events"),
+        (KAFKA | {"credentials_env": {"auto.offset.reset": "RESET"}}, "loses the events"),
+        ({"routes": {"workflow": "w", "labels": {"order": "a ="}}}, "labels.order: 'a =' is not"),
+        ({"routes": {"workflow": "w", "labels": {"day": "a"}}}, "reserved"),
+        ({"routes": {"workflow": "w", "spend_from": "acme/support"}}, "spend_from: 'acme/support'"),
+        ({"kind": "slack"}, "needs secret_env"),
         ({"kind": "github"}, "needs secret_env"),
         ({"kind": "github", "secret_env": ["A", "B", "C"]}, "at most 2"),
         ({"kind": "stripe", "secret_env": "whsec_hunter2"}, "never stored"),
@@ -135,6 +200,23 @@ def test_a_source_keeps_what_is_omitted_and_is_seen_only_by_its_publishers(ledge
     assert ledger.set_source("s", routes=None).routes == ()
     with pytest.raises(earmark.Denied):
         ledger.acting_as("feed").set_source("s", authoritative=True)
+
+
+def test_a_route_with_no_newer_field_is_stored_as_format_1_stored_it(ledger, database):
+    ledger.set_source("s", routes={"workflow": "w", "resource": "id"})
+    unset = dict.fromkeys(["when", "id", "version", "expires_at"])
+    old = unset | {"workflow": "w", "on": ["*"], "name": "w", "workflow_version": 1}
+    [(row,)] = sql(database, "SELECT routes FROM sources")
+    [(entry,)] = sql(database, "SELECT facts FROM journal WHERE kind = 'source.set'")
+    assert json.loads(row) == json.loads(entry)["routes"] == [old | {"resource": "id"}]
+
+
+@pytest.mark.backends("sqlite", "postgres", "http")
+def test_a_routes_newer_fields_are_kept(ledger):
+    newer = {"version_is_time": True, "labels": {"order": "id"}, "spend_from": "shop"}
+    given = Route("w", name="w", resource="id", version="at", **newer)
+    ledger.set_source("s", routes=given)
+    assert set(ledger.sources()[0].routes) == {given}
 
 
 PIECES = [*"ab.[]*?@&|!(){}:,`'\"<=1- \0\ud800", "length(", "sum(", "to_number(", "[::0]"]

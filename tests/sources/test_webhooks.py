@@ -14,7 +14,7 @@ from cloudevents.core.v1.event import CloudEvent
 from hypothesis import given
 from hypothesis import strategies as st
 from support import awkward, postgres
-from support.senders import OTHER, SECRET, SIGNED, declare, outcomes, signed
+from support.senders import OTHER, SECRET, SIGNED, UNTIMED, declare, outcomes, signed
 from support.server import serve_process, served, token_for
 from support.sql import sql
 
@@ -22,7 +22,11 @@ import earmark
 from earmark.admission.sources import Source, SourceKind
 from earmark.sources import webhooks
 
-BODY = b'{"id": "d1", "type": "order.paid", "action": "paid", "order": "o7"}'
+# Each kind finds the id d1 and the type order.paid in this, or in the headers that go with it.
+BODY = (
+    b'{"id": "d1", "type": "order.paid", "action": "paid", "order": "o7", '
+    b'"event_id": "d1", "event": {"type": "order.paid", "order": "o7"}}'
+)
 ROUTE = {"on": "order.paid", "workflow": "w"}
 BATCH = {"content-type": "application/cloudevents-batch+json"}
 sqlite_only = pytest.mark.backends("sqlite")
@@ -50,7 +54,7 @@ def test_a_signed_webhook_is_committed_before_it_is_answered(ledger, http, kind)
     assert (job.source, job.event.id, job.event.data) == ("shop", "d1/w", json.loads(BODY))
     assert outcomes(post(http, kind, age=200)) == ["duplicate"]
     assert outcomes(post(http, kind, BODY.replace(b"o7", b"o8"))) == ["conflict"]
-    assert outcomes(post(http, kind, BODY.replace(b"paid", b"lost"))) == []
+    assert outcomes(post(http, kind, BODY.replace(b"paid", b"lost"), topic="order.lost")) == []
     assert len(ledger.jobs()) == 1
 
 
@@ -67,7 +71,7 @@ def test_a_bad_signature_is_401_and_stores_nothing(ledger, database, http, kind)
         post(http, kind, headers={name: value[:-1] for name, value in good.items()}),
         post(http, kind, headers={name: value.encode() + b"\xe9" for name, value in good.items()}),
     ]
-    if kind != "github":
+    if kind not in UNTIMED:
         refused += [post(http, kind, age=400), post(http, kind, age=-400)]
     if kind == "standard-webhooks":
         refused += [post(http, kind, headers=good | {"webhook-id": "d2"})]
@@ -117,7 +121,7 @@ def test_githubs_published_signature_passes_and_its_body_is_not_json(ledger, htt
     monkeypatch.setenv("HOOK_SECRET", "It's a Secret to Everybody")
     published = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
     headers = signed("github", b"") | {"x-hub-signature-256": published}
-    assert post(http, "github", b"Hello, World!", headers).status_code == 400
+    assert outcomes(post(http, "github", b"Hello, World!", headers)) == ["unreadable"]
 
 
 @sqlite_only
@@ -136,14 +140,39 @@ def test_stripes_count_of_pending_webhooks_is_not_content(ledger, http):
     assert [outcomes(post(http, "stripe", one)) for one in copies] == [["admitted"], ["duplicate"]]
 
 
-def test_an_unreadable_body_is_400(ledger, database, http):
+@sqlite_only
+@each_signed
+def test_half_an_emoji_does_not_stop_an_event(ledger, http, kind):
+    declare(ledger, kind, ROUTE)
+    body = BODY.replace(b"o7", rb"\ud83d\ude00 \\ud83d \uDE00 \ud83d\ud83d\ude00 \\\ud83d")
+    assert [outcomes(post(http, kind, body)) for _ in "12"] == [["admitted"], ["duplicate"]]
+    [job] = ledger.jobs()
+    assert job.event.data["order"] == "\U0001f600 \\ud83d \ufffd \ufffd\U0001f600 \\\ufffd"
+
+
+@sqlite_only
+@each_signed
+def test_every_sender_is_told_200_for_a_signed_body_that_is_not_json(ledger, http, kind, caplog):
+    declare(ledger, kind, ROUTE)
+    assert [outcomes(post(http, kind, b"<order/>")) for _ in "12"] == [["unreadable"]] * 2
+    [kept] = ledger.events()
+    assert kept.data == "<order/>" and "Not valid JSON" in kept.reason
+    assert len(ledger.jobs()) == 0 and "shop could not be read" in caplog.text
+
+
+def test_a_signed_body_that_cannot_be_read_is_recorded_with_its_cause(ledger, http):
     declare(ledger, "github", ROUTE)
-    before = stored(database)
-    for text, cause in awkward.REFUSED.values():
-        response = post(http, "github", b'{"action": "paid", "x": %s}' % text)
-        assert response.status_code == 400 and cause in response.json()["detail"]
-    assert [post(http, "github", body).status_code for body in (b"", b"[]")] == [400, 400]
-    assert stored(database) == before
+    causes = {b"": "Not valid JSON", b"[]": "a JSON object"} | {
+        b'{"action": "paid", "x": %s}' % text: cause
+        for text, cause in awkward.REFUSED.values()
+        if cause != "lone surrogate"
+    }
+    for body, cause in causes.items():
+        response = post(http, "github", body)
+        assert outcomes(response) == ["unreadable"]
+        assert cause in response.json()["decisions"][0]["reason"]
+    assert (len(ledger.events()), len(ledger.jobs())) == (len(causes), 0)
+    assert ledger.verify().ok
     kept = b'{"action": "paid", "x": %s}' % awkward.KEPT
     assert outcomes(post(http, "github", kept)) == ["admitted"]
 
@@ -161,14 +190,38 @@ def test_what_a_route_cannot_read_is_recorded_and_gets_in_once_it_is_mended(ledg
     assert ledger.verify().ok
 
 
+def test_a_route_labels_the_job_and_picks_its_tenant_from_the_signed_body(ledger, http):
+    route = {"workflow": "w", "labels": {"customer": "customer.id"}, "resource": "order"}
+    route |= {"spend_from": "join('/', [shop, 'support'])"}
+    declare(ledger, "shopify", route, authoritative=True)
+    for path in ("acme", "acme/support", "bolt", "bolt/support"):
+        ledger.set_budget(path, limits="10 USD", spenders="agent")
+    ledger.set_workflow("w", budgets=["*/support"])
+    ledger.set_resource("acme/o7")
+
+    def order(id, **fields):
+        body = json.dumps({"customer": {"id": 77}, "order": "acme/o7"} | fields).encode()
+        unsigned = {"x-shopify-shop-domain": "bolt"}
+        return outcomes(post(http, "shopify", body, signed("shopify", body, id=id) | unsigned))
+
+    assert order("1", shop="acme") == ["admitted"]
+    assert order("2", shop="nobody") + order("3", shop="bolt") == ["denied", "denied"]
+    assert order("4") + order("5", shop="acme", order=None) == ["unreadable", "unreadable"]
+    [job] = ledger.jobs()
+    assert (job.budget, job.labels) == ("acme/support", {"customer": "77"})
+    [kept] = ledger.events(id="5/w")
+    assert (kept.budget, kept.labels) == ("acme/support", {"customer": "77"})
+    assert ledger.verify().ok
+
+
 @sqlite_only
 def test_a_body_past_the_limit_is_413_and_one_under_it_is_taken(ledger, http):
     declare(ledger, "github", ROUTE)
-    large = BODY.replace(b"o7", b"x" * (25 * 2**20))
+    large = BODY.replace(b"o7", b"x" * (25 * 2**20), 1)
     headers = signed("github", large)
     assert post(http, "github", large, headers).status_code == 413
     assert post(http, "github", iter([large[:9], large[9:]]), headers).status_code == 413
-    assert outcomes(post(http, "github", BODY.replace(b"o7", b"x" * 25_000_000))) == ["admitted"]
+    assert outcomes(post(http, "github", BODY.replace(b"o7", b"x" * 25_000_000, 1))) == ["admitted"]
 
 
 @sqlite_only
@@ -239,6 +292,12 @@ def test_a_cloudevent_is_the_same_in_every_mode(ledger, publish):
     assert outcomes(publish(json.dumps(batch), BATCH)) == ["duplicate", "admitted", "conflict"]
     first = ledger.events(id="/shop#1/w", outcome="admitted")[0].data
     assert (first["subject"], first["data"]) == ('caf\xe9 "7" 100%', {"order": "o7"})
+
+
+@sqlite_only
+def test_half_an_emoji_does_not_stop_a_batch(ledger, publish):
+    assert outcomes(publish(json.dumps([envelope(data="cut \ud83d")]), BATCH)) == ["admitted"]
+    assert ledger.events()[0].data["data"] == "cut \ufffd"
 
 
 @sqlite_only

@@ -2,6 +2,7 @@
 
 import hmac
 import time
+from base64 import b64encode
 from datetime import UTC, datetime
 
 import standardwebhooks
@@ -9,10 +10,11 @@ import stripe
 
 SECRET = "whsec_dGhlIGZpcnN0IHNlY3JldCwgMjQgbG9uZw=="
 OTHER = "whsec_dGhlIHNlY29uZCBzZWNyZXQsIGxvbmdlcg=="
-SIGNED = ("github", "stripe", "standard-webhooks")
+SIGNED = ("github", "stripe", "standard-webhooks", "shopify", "zendesk", "slack")
+UNTIMED = ("github", "shopify")
 
 
-def signed(kind, body, secret=SECRET, *, id="d1", event="order", age=0):
+def signed(kind, body, secret=SECRET, *, id="d1", event="order", topic="order.paid", age=0):
     """The headers that go with a body."""
     at = int(time.time()) - age
     if kind == "github":
@@ -21,8 +23,28 @@ def signed(kind, body, secret=SECRET, *, id="d1", event="order", age=0):
     if kind == "stripe":
         signature = stripe.WebhookSignature.generate_signature_header(body.decode(), secret, at)
         return {"stripe-signature": signature}
+    if kind == "shopify":
+        return {
+            "x-shopify-webhook-id": id,
+            "x-shopify-topic": topic,
+            "x-shopify-hmac-sha256": _in_base64(secret, body),
+        }
+    if kind == "zendesk":
+        stamp = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%dT%H:%M:%SZ}"
+        return {
+            "x-zendesk-webhook-invocation-id": id,
+            "x-zendesk-webhook-signature-timestamp": stamp,
+            "x-zendesk-webhook-signature": _in_base64(secret, stamp.encode() + body),
+        }
+    if kind == "slack":
+        signature = hmac.new(secret.encode(), b"v0:%d:%s" % (at, body), "sha256").hexdigest()
+        return {"x-slack-request-timestamp": str(at), "x-slack-signature": f"v0={signature}"}
     signature = standardwebhooks.Webhook(secret).sign(id, datetime.fromtimestamp(at, UTC), body)
     return {"webhook-id": id, "webhook-timestamp": str(at), "webhook-signature": signature}
+
+
+def _in_base64(secret, content):
+    return b64encode(hmac.digest(secret.encode(), content, "sha256")).decode()
 
 
 def declare(ledger, kind, routes, **settings):

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earmark.admission import lifecycle, resources, rules, tenants
+from earmark.admission import lifecycle, resources, rules, tenants, versions
 from earmark.admission.records import (
     Decision,
     Delivery,
@@ -142,6 +142,7 @@ def _decide(tx: Tx, source: str, event: Event, workflow: Workflow | None) -> Dec
     age = resources.age_of(tx, event.resource, event.version) if event.resource else Age.CURRENT
     if age is Age.STALE and resource is not None:
         reason = f"it is for version {event.version}, and {resource.id} is at {resource.version}"
+        reason += versions.mismatch(event.version, resource.version)
         return Decision(Outcome.STALE, reason=reason)
     ordered = isinstance(event.version, int) and not isinstance(resource and resource.version, str)
     if age is Age.AHEAD and event.resource and ordered and load_source(tx, source).authoritative:
@@ -220,6 +221,8 @@ def _start(
         event.resource if event.version is None else f"version {event.version} of {event.resource}"
     )
     reason = f"the ledger has not seen {seen} yet"
+    known = tx.get(RESOURCES, event.resource) if event.resource else None
+    reason += versions.mismatch(event.version, known.version if known else None)
     # It is due at once, so that a worker refreshes its resource.
     tx.put(JOBS, replace(job, reason=reason, due_at=tx.now, turn=tx.sequence(job.budget)))
     return Decision(Outcome.AHEAD, job.id, reason=reason)

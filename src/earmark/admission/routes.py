@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
+from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import combinations, product
@@ -14,18 +15,21 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from earmark.admission.records import Event, WorkflowVersion
-from earmark.values.clock import from_epoch, instant, to_micros
+from earmark.admission.versions import time_as_version, timestamp, whole
+from earmark.values.clock import from_epoch, to_micros
 from earmark.values.data import MAX_PAYLOAD, plain
 from earmark.values.digest import digest, fingerprint
 from earmark.values.errors import InvalidInput, missing_extra, shown
-from earmark.values.names import MAX_INTEGER, Id, Text, check_id, check_version
+from earmark.values.labels import MAX_LABELS, LabelName, label_text
+from earmark.values.names import MAX_INTEGER, Id, Text, check_id, check_path, check_version
 from earmark.values.validation import OneOrMany, unknown_key
 
 MAX_ROUTES = 100
 MAX_EXPRESSION = 1000
 MAX_NAME = 200
 NO_WORKFLOW = "-"
-_EXPRESSIONS = ("when", "id", "resource", "version", "expires_at")
+_EXPRESSIONS = ("when", "id", "resource", "version", "expires_at", "spend_from")
+_SINCE_FORMAT_2 = ("version_is_time", "labels", "spend_from")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d")
 
 Expression = Annotated[str, Field(min_length=1, max_length=MAX_EXPRESSION)]
@@ -33,7 +37,14 @@ Expression = Annotated[str, Field(min_length=1, max_length=MAX_EXPRESSION)]
 
 @dataclass(frozen=True)
 class Route:
-    """Makes an event of a payload. `on` holds globs over its type; the expressions are JMESPath."""
+    """Makes an event for `workflow`, at `workflow_version`, of each payload that it matches.
+
+    A payload matches if its type fits one of the globs in `on`, and `when` is true of it. The
+    event's id is the delivery's, or what `id` finds, then a slash and the route's `name`.
+    `resource`, `version`, `expires_at`, `spend_from` and each value of `labels` find those fields
+    of the event. All these, and `when`, are JMESPath over the payload. With `version_is_time`, the
+    version is read as a time in any usual spelling.
+    """
 
     workflow: Id
     on: Annotated[Sequence[str], OneOrMany(Id, 100)] = ("*",)
@@ -44,6 +55,16 @@ class Route:
     resource: Expression | None = None
     version: Expression | None = None
     expires_at: Expression | None = None
+    version_is_time: bool = False
+    labels: Annotated[dict[LabelName, Expression], Field(max_length=MAX_LABELS)] = field(
+        default_factory=dict, hash=False
+    )
+    spend_from: Expression | None = None
+
+
+def stored_form(one: Route) -> dict[str, Any]:
+    """A route's fields. One that format 1 lacked is there only if it is set."""
+    return {key: value for key, value in vars(one).items() if value or key not in _SINCE_FORMAT_2}
 
 
 @dataclass(frozen=True)
@@ -83,11 +104,19 @@ def route(routes: Sequence[Route], message: Message) -> list[Routed]:
         try:
             if one.when is not None and not _read(one, "when", data, _is_true):
                 continue
+            # These come first, so that even an unreadable event is kept under its customer.
+            known["labels"] = {
+                label: _find(f"labels.{label}", expression, data, _label)
+                for label, expression in one.labels.items()
+            }
+            known["spend_from"] = _read(one, "spend_from", data, _path)
             event = Event(
                 **known,
                 id=event_id(_read(one, "id", data, _name) or message.delivery, name),
                 resource=_read(one, "resource", data, _name),
-                version=_read(one, "version", data, _version),
+                version=_read(
+                    one, "version", data, _time_version if one.version_is_time else _version
+                ),
                 expires_at=_read(one, "expires_at", data, _time) or message.expires_at,
             )
         except InvalidInput as error:
@@ -106,17 +135,12 @@ def event_id(delivery: str, name: str) -> str:
         return f"{fingerprint(ascii(delivery))}/{name}"
 
 
-def timestamp(text: str, what: str = "what it finds") -> datetime:
-    try:
-        moment = datetime.fromisoformat(text.upper())
-    except ValueError:
-        raise InvalidInput(f"{what} is not a time like 2027-01-31T09:00:00Z.") from None
-    return instant(moment)
-
-
 def _read(one: Route, key: str, payload: Any, convert: Callable[[Any], Any]) -> Any:
-    if (expression := getattr(one, key)) is None:
-        return None
+    expression = getattr(one, key)
+    return None if expression is None else _find(key, expression, payload, convert)
+
+
+def _find(key: str, expression: str, payload: Any, convert: Callable[[Any], Any]) -> Any:
     compiled = _compiled(expression)
     try:
         return convert(compiled.search(payload))
@@ -133,11 +157,14 @@ def _is_true(found: Any) -> bool:
     return found is not None and found is not False and found not in ("", [], {})
 
 
-def _scalar(found: Any) -> str | int:
+def _present(found: Any) -> Any:
     if found is None:
         raise InvalidInput("it finds nothing. Mend it, or leave such payloads out with `when`.")
-    if isinstance(found, float) and found.is_integer() and abs(found) < 2**53:
-        return int(found)
+    return found
+
+
+def _scalar(found: Any) -> str | int:
+    found = whole(_present(found))
     if type(found) is not str and type(found) is not int:
         raise InvalidInput(f"it finds a {type(found).__name__}, not text or a whole number.")
     return found
@@ -158,7 +185,25 @@ def _name(found: Any) -> str:
     return check_id(_printable(found))
 
 
+def _label(found: Any) -> str:
+    return label_text(_present(found))
+
+
+def _path(found: Any) -> str:
+    path = str(_scalar(found))
+    try:
+        return check_path(path)
+    except InvalidInput:  # Its message quotes the value.
+        raise InvalidInput("what it finds is not a budget's path, like acme/support.") from None
+
+
+def _time_version(found: Any) -> int:
+    return time_as_version(_present(found))
+
+
 def _version(found: Any) -> int | str:
+    if isinstance(whole(found), float | Decimal):
+        raise InvalidInput("it finds a float. If that is a time, add version_is_time = true.")
     version = _printable(found)
     if isinstance(version, str):
         if _TIMESTAMP.match(version):
@@ -222,14 +267,18 @@ def _known_keys(given: Any) -> Any:
 
 
 def _checked(one: Route) -> Route:
-    for key in _EXPRESSIONS:
-        if (expression := getattr(one, key)) is not None:
+    expressions = {key: getattr(one, key) for key in _EXPRESSIONS}
+    expressions |= {f"labels.{label}": expression for label, expression in one.labels.items()}
+    for key, expression in expressions.items():
+        if expression is not None:
             try:
                 _compiled(expression)
             except InvalidInput as error:
                 raise InvalidInput(f"{key}: {error}") from None
     if one.version is not None and one.resource is None:
         raise InvalidInput("A version needs the resource that it is a version of. Add `resource`.")
+    if one.version_is_time and one.version is None:
+        raise InvalidInput("version_is_time needs a version to read. Add `version`.")
     if len(name := one.name or one.workflow) > MAX_NAME:
         raise InvalidInput(f"A route's name has at most {MAX_NAME} characters. Give it a `name`.")
     return replace(one, name=name)

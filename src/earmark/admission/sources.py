@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from earmark.admission.routes import Route, Routes
+from earmark.admission.routes import Route, Routes, stored_form
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.table import FLAG, JSON, TUPLE, Codec, Table, choice
@@ -30,6 +30,9 @@ class SourceKind(StrEnum):
     CLOUDEVENTS = "cloudevents"
     NATS = "nats"
     KAFKA = "kafka"
+    SHOPIFY = "shopify"
+    ZENDESK = "zendesk"
+    SLACK = "slack"
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ SOURCES = Table(
     kind=choice(SourceKind),
     secret_env=TUPLE,
     routes=Codec(
-        lambda routes: dumps([vars(route) for route in routes]),
+        lambda routes: dumps([stored_form(route) for route in routes]),
         lambda text: tuple(Route(**{**one, "on": tuple(one["on"])}) for one in loads(text)),
     ),
     servers=TUPLE,
@@ -76,6 +79,9 @@ _NEEDS_AND_TAKES: dict[SourceKind | None, tuple[tuple[str, ...], tuple[str, ...]
     SourceKind.GITHUB: (("secret_env",), ()),
     SourceKind.STRIPE: (("secret_env",), ()),
     SourceKind.STANDARD_WEBHOOKS: (("secret_env",), ()),
+    SourceKind.SHOPIFY: (("secret_env",), ()),
+    SourceKind.ZENDESK: (("secret_env",), ()),
+    SourceKind.SLACK: (("secret_env",), ()),
     SourceKind.CLOUDEVENTS: ((), ()),
     SourceKind.NATS: (("servers", "stream"), ("subject", *_BROKER)),
     SourceKind.KAFKA: (("servers", "topics"), _BROKER),
@@ -92,6 +98,7 @@ _KAFKA_FIXED = {
     "enable.partition.eof",
     "isolation.level",
 }
+_KAFKA_SAFE_RESETS = ("earliest", "smallest", "beginning", "error")
 _SECRET = re.compile(r"(password|passphrase|secret|token|key\.pem|(jaas|oauthbearer)\.config)$")
 
 
@@ -127,6 +134,20 @@ _Options = Annotated[dict[Id, _Option], Field(max_length=100), BeforeValidator(_
 _Credentials = Annotated[dict[Id, Variable], Field(max_length=100), BeforeValidator(_dotted)]
 
 
+def skipping_option(source: Source) -> str | None:
+    """What to say if a Kafka source is set to jump over messages that it has not read."""
+    # librdkafka takes a topic's options with this prefix too.
+    for option in ("auto.offset.reset", "topic.auto.offset.reset"):
+        reset = str(source.options.get(option, "earliest")).lower()
+        if reset not in _KAFKA_SAFE_RESETS or option in source.credentials_env:
+            return (
+                f"With this {option}, the source {source.name} loses the events that wait in any "
+                "partition for which its group has no offset. Remove the option. To leave out old "
+                "messages, set the group's offsets in Kafka before the first worker starts."
+            )
+    return None
+
+
 def _check_settings(source: Source) -> None:
     needs, takes = _NEEDS_AND_TAKES[source.kind]
     it = f"The source {source.name}, of {f'kind {source.kind}' if source.kind else 'no kind'},"
@@ -140,6 +161,8 @@ def _check_settings(source: Source) -> None:
             raise InvalidInput(f"{option} is a secret. Name its variable in credentials_env.")
     if fixed := _KAFKA_FIXED & {*source.options, *source.credentials_env}:
         raise InvalidInput(f"Earmark sets {min(fixed)} itself. Remove it.")
+    if source.kind is SourceKind.KAFKA and (problem := skipping_option(source)):
+        raise InvalidInput(problem)
     if source.kind is SourceKind.NATS:
         for table, known in _NATS_KEYS.items():
             for key in getattr(source, table).keys() - known:
@@ -182,7 +205,16 @@ def set_source(
     options: _Options | None = KEEP,
     credentials_env: _Credentials | None = KEEP,
 ) -> Source:
-    """Create or change a source. An omitted field stays as it is, and None clears it."""
+    """Create or change a source. An omitted field stays as it is, and None clears it.
+
+    `publishers` may deliver as the source `name`. If it is `authoritative`, its events advance
+    their resources' versions. `kind` says how events arrive, and `routes` make events of payloads.
+    `secret_env` names the variable that holds a webhook's signing secret, or two in a rotation.
+
+    A broker is read at `servers`: Kafka's `topics`, or a NATS `stream` and optionally one `subject`
+    of it. Workers share the reading as `consumer_group`. `options` are the client's settings, and
+    `credentials_env` names a variable for each setting that is secret.
+    """
     tx.require_admin("set a source")
     tx.lock(root_lock(LEDGER_WIDE))
     before, blank = tx.get(SOURCES, name), Source(name)
@@ -207,6 +239,8 @@ def set_source(
         tx.put(SOURCES, after)
         was = before or blank
         changed = {k: v for k, v in asdict(after).items() if getattr(after, k) != getattr(was, k)}
+        if "routes" in changed:
+            changed["routes"] = [stored_form(route) for route in after.routes]
         tx.record(LEDGER_WIDE, "source.set", name, **changed)
     return after
 

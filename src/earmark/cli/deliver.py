@@ -60,7 +60,8 @@ def deliver(
     type: Annotated[
         str | None,
         typer.Option(
-            help="A saved payload's type: GitHub's event, or a broker's subject or topic."
+            help="A saved payload's type: GitHub's event, Shopify's topic, or a broker's subject "
+            "or topic."
         ),
     ] = None,
     db: Db = DEFAULT_DB,
@@ -201,6 +202,9 @@ def _try_routes(source: sources.Source, body: bytes, type: str | None, as_json: 
         emit({"events": shown})
     elif shown:
         columns = ["id", "workflow", "resource", "version", "expires_at"]
+        columns += [key for key in ("spend_from", "labels") if any(one[key] for one in shown)]
+        for row in shown:
+            row["labels"] = [f"{name}={value}" for name, value in row["labels"].items()]
         table(columns, ([one[key] for key in columns] for one in shown))
         for one in routed:
             if one.problem:

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from earmark.admission import sources
-from earmark.admission.records import Decision
+from earmark.admission.records import Decision, Outcome
 from earmark.admission.sources import Source, SourceKind
 from earmark.ledger import wire
 from earmark.ledger.session import Session
@@ -20,6 +20,7 @@ from earmark.server.problems import Refusal
 from earmark.sources import webhooks
 from earmark.sources.intake import TooLarge, check_size, take_in
 from earmark.sources.signatures import Seal
+from earmark.sources.slack import Challenge
 from earmark.store.command import Backend
 from earmark.values.errors import Denied, InvalidInput, NotFound, Unavailable, shown
 
@@ -36,6 +37,8 @@ class Hooks:
     async def receive(self, request: Request) -> Response:
         try:
             decisions = await self._decide(request)
+        except Challenge as challenge:
+            return Response(wire.encode({"challenge": challenge.text}), media_type=wire.JSON)
         except TooLarge as refusal:
             raise Refusal(413, refusal) from None
         except ClientDisconnect:
@@ -56,7 +59,13 @@ class Hooks:
             sized = await asyncio.to_thread(webhooks.events_in, source, request.headers, body)
         else:
             sized = webhooks.events_in(source, request.headers, body)
-        return await take_in(session, source.name, sized)
+        decisions = await take_in(session, source.name, sized)
+        if any(one.outcome is Outcome.UNREADABLE for one in decisions):
+            # The sender is told 200, so its own log shows nothing wrong.
+            log.warning(
+                "A webhook to %s could not be read. `earmark events` says why.", source.name
+            )
+        return decisions
 
     async def _source(self, name: str) -> Source:
         try:

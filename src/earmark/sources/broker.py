@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from earmark.admission.records import Event
-from earmark.admission.routes import NO_WORKFLOW, Message, Routed, event_id, route
+from earmark.admission.routes import Message, Routed, route
 from earmark.admission.sources import Source
 from earmark.sources import cloudevents
 from earmark.sources.lines import read_event
-from earmark.values.data import loads
+from earmark.sources.payloads import read_json, unreadable
 from earmark.values.errors import InvalidInput
 
 FETCH = 100
@@ -20,8 +19,6 @@ FETCH = 100
 WAIT = 1.0
 """Seconds that a fetch waits for its first record."""
 TIMEOUT = 5.0
-MAX_KEPT = 2**20
-"""How much of an unreadable record is kept."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def credentials_of(source: Source) -> dict[str, str]:
 def messages_in(record: Record) -> list[Message]:
     if cloudevents.is_announced(record.headers):
         return cloudevents.read(record.headers, record.body)
-    payload = loads(record.body)
+    payload = read_json(record.body)
     if isinstance(payload, dict) and "specversion" in payload:
         return [cloudevents.message(payload)]
     return [Message(record.id, record.topic, payload)]
@@ -76,6 +73,4 @@ def events_in(source: Source, record: Record) -> list[Routed]:
             return [Routed(read_event(record.body))]
         return [one for message in messages_in(record) for one in route(source.routes, message)]
     except InvalidInput as error:
-        kept = record.body[:MAX_KEPT].decode(errors="backslashreplace")
-        event = Event(id=event_id(record.id, "unreadable"), workflow=NO_WORKFLOW, data=kept)
-        return [Routed(event, problem=f"the message cannot be read: {error}")]
+        return [unreadable(record.id, record.body, error)]

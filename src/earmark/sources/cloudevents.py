@@ -11,9 +11,11 @@ from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from earmark.admission.routes import Message, timestamp
+from earmark.admission.routes import Message
+from earmark.admission.versions import timestamp
 from earmark.sources.intake import TooLarge
-from earmark.values.data import dumps, loads
+from earmark.sources.payloads import read_json
+from earmark.values.data import dumps
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.validation import invalid
 
@@ -44,9 +46,9 @@ def is_announced(headers: Mapping[str, str]) -> bool:
 def read(headers: Mapping[str, str], body: bytes) -> list[Message]:
     media_type = _media_type(headers)
     if media_type == STRUCTURED:
-        return [message(loads(body))]
+        return [message(read_json(body))]
     if media_type == BATCH:
-        if not isinstance(batch := loads(body), list):
+        if not isinstance(batch := read_json(body), list):
             raise InvalidInput("A batch is a JSON array of CloudEvents, and this is not.")
         if len(batch) > MAX_BATCH:
             raise TooLarge(f"A batch has at most {MAX_BATCH:,} CloudEvents. Split it.")
@@ -104,11 +106,11 @@ def _unescaped(value: str) -> str:
 
 def _data(media_type: str, body: bytes) -> dict[str, Any]:
     if media_type.endswith(("/json", "+json")):
-        return {"data": loads(body)}
+        return {"data": read_json(body)}
     with suppress(InvalidInput, UnicodeDecodeError):
         # The SDKs send JSON with no content type unless they are told one.
         if not media_type:
-            return {"data": loads(body)}
+            return {"data": read_json(body)}
         if media_type.startswith("text/") or media_type.endswith(("/xml", "+xml")):
             return {"data": body.decode()}
     return {"data_base64": b64encode(body).decode()}

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from earmark.admission.sources import Source
+from earmark.admission.sources import Source, skipping_option
 from earmark.sources.broker import FETCH, TIMEOUT, WAIT, Reader, Record, group_of
 from earmark.values.errors import InvalidInput, Unavailable
 
@@ -22,6 +22,9 @@ R = TypeVar("R")
 
 @asynccontextmanager
 async def reading(source: Source, credentials: dict[str, str]) -> AsyncIterator[Reader]:
+    # `set_source` refuses this, but a source that an earlier release stored may have it.
+    if problem := skipping_option(source):
+        log.warning("%s", problem)
     reader = _Reader(source, credentials)
     try:
         await reader.open()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from earmark.admission.events import MAX_EVENTS
 from earmark.admission.records import Event
+from earmark.admission.versions import whole
 from earmark.values.data import MAX_PAYLOAD, loads
 from earmark.values.errors import InvalidInput
 
@@ -22,7 +23,9 @@ def read_event(text: bytes) -> Event:
         raise InvalidInput(
             'An event is one JSON object, such as {"id": "1", "workflow": "report"}.'
         )
-    return Event(**fields)
+    # A data frame writes a column of integers as 2.0 once any row lacks a value.
+    numbers = {key: whole(fields[key]) for key in ("id", "resource", "version") if key in fields}
+    return Event(**fields | numbers)
 
 
 def batches(read: Callable[[int], bytes]) -> Iterator[list[Line]]:

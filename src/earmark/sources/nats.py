@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
@@ -16,6 +17,8 @@ from nats.js.errors import NotFoundError
 from earmark.admission.sources import Source
 from earmark.sources.broker import FETCH, TIMEOUT, WAIT, Reader, Record, group_of
 from earmark.values.errors import InvalidInput, Unavailable
+
+log = logging.getLogger("earmark")
 
 ACK_WAIT = 30
 MAX_PULL = 16 * 2**20
@@ -68,13 +71,34 @@ async def _ensure_consumer(js: JetStreamContext, source: Source) -> None:
         found = (await js.consumer_info(stream, durable)).config
     except NotFoundError:
         found = (await js.add_consumer(stream, wanted)).config
-    lossy = found.ack_policy != api.AckPolicy.EXPLICIT or (found.max_deliver or -1) > 0
-    if lossy or found.deliver_subject or (found.filter_subject or None) != source.subject:
+    if faults := _faults(found, source):
         raise InvalidInput(
-            f"The consumer {durable} on {stream} does not suit the source {source.name}, which "
-            "needs a pull consumer of its subject, with explicit acks and no limit on deliveries. "
-            "Set another consumer_group."
+            f"The consumer {durable} on {stream} does not suit the source {source.name}: it "
+            f"{', and '.join(faults)}. Set another consumer_group, and Earmark makes its own."
         )
+    # Whoever made the consumer may have chosen its start, and nothing after that start is lost.
+    if found.deliver_policy != api.DeliverPolicy.ALL:
+        log.warning(
+            "The consumer %s on %s has the deliver_policy %s, so the source %s never gets the "
+            "older messages that it skipped. To read them all, set another consumer_group.",
+            durable,
+            stream,
+            api.DeliverPolicy(found.deliver_policy).value,
+            source.name,
+        )
+
+
+def _faults(found: api.ConsumerConfig, source: Source) -> list[str]:
+    """The ways in which an existing consumer would lose events."""
+    subjects = set(getattr(found, "filter_subjects", None) or [found.filter_subject or None])
+    faults = {
+        "pushes its messages, where a pull consumer is needed": found.deliver_subject,
+        "filters on another subject": subjects != {source.subject},
+        "does not use explicit acks": found.ack_policy != api.AckPolicy.EXPLICIT,
+        "gives a message up after max_deliver tries": (found.max_deliver or -1) > 0,
+        "has headers_only, which drops every message's body": found.headers_only,
+    }
+    return [fault for fault, present in faults.items() if present]
 
 
 @contextmanager

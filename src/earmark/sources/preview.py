@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from earmark.admission.routes import Message, Routed, route
 from earmark.admission.sources import Source, SourceKind
-from earmark.sources import cloudevents, github, standard_webhooks, stripe
+from earmark.sources import cloudevents, github, shopify, slack, standard_webhooks, stripe, zendesk
 from earmark.sources.broker import Record, messages_in
 from earmark.sources.intake import check_size
 from earmark.values.errors import InvalidInput
@@ -37,6 +37,15 @@ def _messages(kind: SourceKind | None, body: bytes, type: str) -> list[Message]:
             return stripe.read({}, body)
         case SourceKind.STANDARD_WEBHOOKS:
             return standard_webhooks.read({"webhook-id": DELIVERY}, body)
+        case SourceKind.SHOPIFY:
+            return shopify.read({"x-shopify-webhook-id": DELIVERY, "x-shopify-topic": type}, body)
+        case SourceKind.ZENDESK:
+            return zendesk.read({"x-zendesk-webhook-invocation-id": DELIVERY}, body)
+        case SourceKind.SLACK:
+            try:
+                return slack.read({}, body)
+            except slack.Challenge:
+                raise InvalidInput("This is Slack's test of the address. Save an event.") from None
         case SourceKind.CLOUDEVENTS:
             several = body.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
             media_type = cloudevents.BATCH if several else cloudevents.STRUCTURED

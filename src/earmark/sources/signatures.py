@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hmac
 import re
-from collections.abc import Callable, Iterable
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping
 
 from earmark.values.errors import Denied
 
@@ -25,7 +26,9 @@ class Seal:
         self._claimed = [one.encode(errors="replace") for one in claimed]
         self._spell = spell
         if not self._claimed:
-            raise Denied("The request is not signed. Give the sender this source's secret.")
+            raise Denied(
+                "The request has no signature in its sender's scheme. Check the source's kind."
+            )
 
     def update(self, chunk: bytes) -> None:
         for mac in self._macs:
@@ -37,8 +40,26 @@ class Seal:
             raise Denied("The signature does not match. Check that both ends have the same secret.")
 
 
+def in_base64(signature: bytes) -> str:
+    return b64encode(signature).decode()
+
+
+def required(headers: Mapping[str, str], name: str) -> str:
+    """A header that the proof needs. Without it the secret is not the first thing to doubt."""
+    if not (value := headers.get(name)):
+        raise Denied(
+            f"The request has no {name} header. Check that the source's kind is this sender's, "
+            "and that the sender is set to sign."
+        )
+    return value
+
+
 def check_fresh(signed_at: str, now: float) -> None:
     if not re.fullmatch("[0-9]{1,12}", signed_at):
-        raise Denied("The request has no signed time. Give the sender this source's secret.")
-    if abs(now - int(signed_at)) > TOLERANCE:
+        raise Denied("The request's signed time is missing, or not in whole seconds since 1970.")
+    check_age(int(signed_at), now)
+
+
+def check_age(signed_at: float, now: float) -> None:
+    if abs(now - signed_at) > TOLERANCE:
         raise Denied(f"The request was not signed within {TOLERANCE} s of now. Check both clocks.")

@@ -1,14 +1,13 @@
-"""Standard Webhooks, with symmetric (v1) signatures."""
+"""Standard Webhooks, with symmetric (v1) signatures, under its own header names or Svix's."""
 
 from __future__ import annotations
 
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 
 from earmark.admission.routes import Message
-from earmark.sources.signatures import Seal, check_fresh
-from earmark.values.data import loads
-from earmark.values.errors import Denied
+from earmark.sources.payloads import read_json, type_in
+from earmark.sources.signatures import Seal, check_fresh, in_base64, required
 
 
 def key_of(secret: str) -> bytes:
@@ -21,21 +20,24 @@ def key_of(secret: str) -> bytes:
 
 
 def seal(headers: Mapping[str, str], keys: Sequence[bytes], now: float) -> Seal:
-    signed_at = headers.get("webhook-timestamp", "")
+    listed, id, signed_at = (
+        required(headers, _prefix(headers) + name) for name in ("signature", "id", "timestamp")
+    )
     check_fresh(signed_at, now)
-    if not (id := headers.get("webhook-id")):
-        raise Denied("The request has no webhook-id header, which its signature must cover.")
-    listed = headers.get("webhook-signature", "").split()
     return Seal(
         keys,
         f"{id}.{signed_at}.".encode("latin-1"),  # A header's own bytes.
-        [one.removeprefix("v1,") for one in listed if one.startswith("v1,")],
-        lambda signature: b64encode(signature).decode(),
+        [one.removeprefix("v1,") for one in listed.split() if one.startswith("v1,")],
+        in_base64,
     )
 
 
 def read(headers: Mapping[str, str], body: bytes) -> list[Message]:
-    payload = loads(body)
-    # The standard recommends a type, and does not require one.
-    type = payload.get("type") if isinstance(payload, dict) else None
-    return [Message(headers["webhook-id"], type if isinstance(type, str) else "", payload)]
+    payload = read_json(body)
+    return [Message(headers[f"{_prefix(headers)}id"], type_in(payload), payload)]
+
+
+def _prefix(headers: Mapping[str, str]) -> str:
+    """All three headers come from one family, so the id that is used is the id that was signed."""
+    svix = "svix-signature" in headers and "webhook-signature" not in headers
+    return "svix-" if svix else "webhook-"

@@ -1,27 +1,35 @@
-"""What the kinds of webhook have in common: a size, a reader and, but for CloudEvents, a seal."""
+"""What the kinds of webhook have in common: a reader and, except for CloudEvents, a signature."""
 
 from __future__ import annotations
 
 import os
 import time
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 
 from earmark.admission.routes import Routed, route
 from earmark.admission.sources import Source, SourceKind
-from earmark.sources import cloudevents, github, standard_webhooks, stripe
+from earmark.sources import cloudevents, github, shopify, slack, standard_webhooks, stripe, zendesk
+from earmark.sources.payloads import MissingHeader, unreadable
 from earmark.sources.signatures import Seal
-from earmark.values.errors import Denied
+from earmark.values.errors import Denied, InvalidInput
 
 READERS = {
     SourceKind.GITHUB: github.read,
     SourceKind.STRIPE: stripe.read,
     SourceKind.STANDARD_WEBHOOKS: standard_webhooks.read,
+    SourceKind.SHOPIFY: shopify.read,
+    SourceKind.ZENDESK: zendesk.read,
+    SourceKind.SLACK: slack.read,
     SourceKind.CLOUDEVENTS: cloudevents.read,
 }
 _SEALS = {
     SourceKind.GITHUB: github.seal,
     SourceKind.STRIPE: stripe.seal,
     SourceKind.STANDARD_WEBHOOKS: standard_webhooks.seal,
+    SourceKind.SHOPIFY: shopify.seal,
+    SourceKind.ZENDESK: zendesk.seal,
+    SourceKind.SLACK: slack.seal,
 }
 
 
@@ -34,12 +42,16 @@ def seal_of(source: Source, headers: Mapping[str, str]) -> Seal:
 
 def events_in(source: Source, headers: Mapping[str, str], body: bytes) -> list[tuple[Routed, int]]:
     """A verified request's events, each with its share of the body's size."""
-    messages = READERS[SourceKind(str(source.kind))](headers, body)
-    return [
-        (routed, len(body) // len(messages))
-        for message in messages
-        for routed in route(source.routes, message)
-    ]
+    try:
+        messages = READERS[SourceKind(str(source.kind))](headers, body)
+        routed = [one for message in messages for one in route(source.routes, message)]
+    except InvalidInput as error:
+        # A publisher of CloudEvents is the user's own program, which can mend what it sends.
+        if source.kind not in _SEALS or isinstance(error, MissingHeader):
+            raise
+        # Any other sender would only send the same bytes again, and in the end drop the webhook.
+        return [(unreadable(sha256(body).hexdigest()[:32], body, error), len(body))]
+    return [(one, len(body) // len(messages)) for one in routed]
 
 
 def warnings(sources: Iterable[Source]) -> list[str]:
