@@ -1,6 +1,7 @@
 """A worker, with handlers, refreshes and its reconciler."""
 
 import asyncio
+import contextvars
 import sys
 import threading
 from contextlib import suppress
@@ -340,3 +341,17 @@ def test_a_worker_in_another_language_finds_what_is_due(ledger, clock):
     assert due("buyer") == [second]
     clock.advance(60)
     assert due("buyer") == [second, first]
+
+
+def test_a_request_from_outside_the_jobs_task_is_named_as_the_cause(ledger, receiver):
+    shop(ledger, approve_above="5 USD")
+    job = send(ledger, "e1").job_id
+
+    def elsewhere():
+        with ledger.acting_as("buyer").task("purchasing/side"):
+            buying(receiver)("A")
+
+    work(ledger, lambda job: contextvars.Context().run(elsewhere))
+    [error] = ledger.job(job).errors
+    assert f"called in purchasing/side, outside the job's own task, purchasing/{job}" in error
+    assert receiver.calls == 0

@@ -1,4 +1,4 @@
-"""One worker's turn at one job: refresh, claim, run under a renewed lease, and finish."""
+"""One attempt at one job: refresh, claim, run under a renewed lease, and finish."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from earmark.ledger.session import Scope, Session, in_event_loop
 from earmark.ledger.task import enter
 from earmark.runtime import host
 from earmark.runtime.handler import Handler
-from earmark.spending.records import Resource
+from earmark.spending.records import Quote, Resource
 from earmark.values.errors import (
     ApprovalRequired,
     EarmarkError,
@@ -38,21 +38,21 @@ class Attempt:
     """It lives on the worker's own loop. `session` is as the worker's user opened it."""
 
     def __init__(
-        self, session: Session, users: host.Host, handler: Handler[Any], due: DueJob
+        self, session: Session, runs_on: host.Host, handler: Handler[Any], due: DueJob
     ) -> None:
-        self._theirs = replace(session, actor=due.actor)
-        self._session = replace(self._theirs, blocking=False)
-        self._host, self._handler, self._due = users, handler, due
+        self._handlers_session = replace(session, actor=due.actor)
+        self._session = replace(self._handlers_session, blocking=False)
+        self._host, self._handler, self._due = runs_on, handler, due
         self._reader = handler._reader if due.resource else None
         self._loop = asyncio.get_running_loop()
-        self._unread: str | None = None
+        self._refresh_error: str | None = None
         self._leased_at = 0.0
 
     async def refresh(self) -> bool:
         """Re-read the job's resource. If that fails, the job is put off."""
         if self._reader is None or await self._refresh():
             return True
-        await self._session.run(jobs.put_off_job, self._due.id, self._unread or "")
+        await self._session.run(jobs.put_off_job, self._due.id, self._refresh_error or "")
         return False
 
     async def claim(self) -> JobClaim:
@@ -63,13 +63,13 @@ class Attempt:
             and claim.job.finished_at
             and claim.job.state is not JobState.SUCCEEDED
         ):
-            _announce(claim.job)
+            _log_state(claim.job)
         return claim
 
     async def run(
-        self, claim: JobClaim, leave: asyncio.Future[None], returned: Callable[[], None]
+        self, claim: JobClaim, hand_back: asyncio.Future[None], returned: Callable[[], None]
     ) -> Job | None:
-        """Run a claimed job, or hand it back at `leave`. None if its end could not be recorded."""
+        """Run a claimed job, or hand it back at `hand_back`. None if its end could not be recorded."""
         job, lease = claim.job, claim.lease or ""
         span = claim.lease_for.total_seconds() if claim.lease_for else 0
         if job.workflow_version != self._handler.version:
@@ -79,19 +79,19 @@ class Attempt:
         handling = asyncio.create_task(self._handle(job, lease))
         pause: float | None = span / 3
         try:
-            either: list[asyncio.Future[Any]] = [handling, leave]
+            either: list[asyncio.Future[Any]] = [handling, hand_back]
             while not (await asyncio.wait(either, timeout=pause, return_when="FIRST_COMPLETED"))[0]:
                 pause = await self._renew(lease, span)
         finally:
             handling.cancel()
             returned()
-        # The next job's claim sets out now, so that it shares a commit with this finish.
+        # The next job's claim is sent now, so that it shares a commit with this finish.
         await asyncio.sleep(0)
         while True:
             try:
-                return _announce(await self._finish(lease, handling))
+                return _log_state(await self._finish(job.task, lease, handling))
             except Unavailable as error:
-                if leave.done() or time.monotonic() > self._leased_at + span:
+                if hand_back.done() or time.monotonic() > self._leased_at + span:
                     log.warning(
                         "%s could not be finished, and its lease will lapse: %s", job.id, error
                     )
@@ -105,10 +105,10 @@ class Attempt:
 
     async def _handle(self, job: Job, lease: str) -> Exception | None:
         function = self._handler._function
-        theirs = self._theirs
+        session = self._handlers_session
         if not inspect.iscoroutinefunction(function):
-            theirs = replace(theirs, blocking=True)
-        enter(Scope(theirs, job.task, lease, self._before_dispatch if self._reader else None))
+            session = replace(session, blocking=True)
+        enter(Scope(session, job.task, lease, self._before_dispatch if self._reader else None))
         try:
             await self._host.call(function, job)
         except Exception as error:
@@ -128,18 +128,22 @@ class Attempt:
         self._leased_at = time.monotonic()
         return span / 3
 
-    async def _finish(self, lease: str, handling: asyncio.Task[Exception | None]) -> Job:
+    async def _finish(self, task: str, lease: str, handling: asyncio.Task[Exception | None]) -> Job:
         run, id = self._session.run, self._due.id
         if not handling.done() or handling.cancelled():
             return await run(jobs.finish_job, id, lease, retry_after=0)
-        if self._unread:
+        if self._refresh_error:
             # Even if it returned: a framework may have told the model, and carried on.
-            return await run(jobs.put_off_job, id, self._unread, lease=lease)
+            return await run(jobs.put_off_job, id, self._refresh_error, lease=lease)
         if (error := handling.result()) is None:
             return await run(jobs.finish_job, id, lease)
-        if quote_id := _awaited_quote(error):
-            with suppress(InvalidInput):  # The quote is not this job's, so this is a failure.
-                return await run(jobs.finish_job, id, lease, waiting_for=quote_id)
+        if (quote := _approval_request(error)) is not None:
+            with suppress(InvalidInput):
+                return await run(jobs.finish_job, id, lease, waiting_for=quote.id)
+            # The request's own advice, to approve and call again, would not help.
+            cause = _asked_outside(quote, task)
+            log.warning("The handler of %s failed. %s", id, cause)
+            return await run(jobs.finish_job, id, lease, error=cause)
         job = await run(jobs.finish_job, id, lease, error=_described(error))
         log.warning("The handler of %s raised %s", id, _for_the_log(error))
         return job
@@ -165,11 +169,11 @@ class Attempt:
             if not await self._read(confirmed=False):
                 await self._read(confirmed=True)
         except Exception as error:
-            self._unread = type(error).__name__
+            self._refresh_error = type(error).__name__
             cause = str(error) if isinstance(error, EarmarkError) else host.trace(error)
             log.warning("%s waits, since its refresh failed: %s", self._due.id, cause)
             return False
-        self._unread = None
+        self._refresh_error = None
         return True
 
     async def _read(self, confirmed: bool) -> bool:
@@ -188,15 +192,23 @@ class Attempt:
         return await self._session.run(resources.record_reading, id, version, allowed, confirmed)
 
 
-def _awaited_quote(error: BaseException) -> str | None:
+def _approval_request(error: BaseException) -> Quote | None:
     """The quote that needs approval, however a framework wrapped the refusal."""
     errors = [error]
     for one in errors:
         if isinstance(one, ApprovalRequired) and "quote" in one.facts:
-            return one.quote.id
+            return one.quote
         inner = [*one.exceptions] if isinstance(one, BaseExceptionGroup) else []
         errors += [e for e in (*inner, one.__cause__) if e is not None and e not in errors]
     return None
+
+
+def _asked_outside(quote: Quote, task: str) -> str:
+    return (
+        f"{quote.action} needs approval ({quote.id}), but it was called in {quote.budget}, outside "
+        f"the job's own task, {task}, so the job cannot wait for the answer. Call it without "
+        "opening another task, and start any thread with contextvars.copy_context().run."
+    )
 
 
 def _for_the_log(error: Exception) -> str:
@@ -215,7 +227,7 @@ def _described(error: BaseException) -> str:
     return type(error).__name__
 
 
-def _announce(job: Job) -> Job:
+def _log_state(job: Job) -> Job:
     level = logging.ERROR if job.state is JobState.FAILED else logging.INFO
     why = f": {job.reason.rstrip('.')}" if job.reason else ""
     quote = f" ({job.waiting_for})" if job.waiting_for else ""

@@ -36,7 +36,7 @@ class Host:
         if not self._idle.acquire(blocking=False):
             self._threads += 1
             threading.Thread(target=self._serve, name="earmark-handler", daemon=True).start()
-        answer = _opened(await asyncio.wrap_future(answered))
+        answer = _result_of(await asyncio.wrap_future(answered))
         return await self._on_loop(lambda: answer) if inspect.isawaitable(answer) else answer
 
     def close(self) -> None:
@@ -51,7 +51,7 @@ class Host:
                 return None, error
 
         running = asyncio.run_coroutine_threadsafe(caught(), self._loop)
-        return _opened(await asyncio.wrap_future(running))
+        return _result_of(await asyncio.wrap_future(running))
 
     def _serve(self) -> None:
         while (call := self._calls.get()) is not None:
@@ -69,7 +69,7 @@ class Host:
             answered.set_result(outcome)
 
 
-def _opened(outcome: tuple[Any, BaseException | None]) -> Any:
+def _result_of(outcome: tuple[Any, BaseException | None]) -> Any:
     answer, error = outcome
     if error is None:
         return answer

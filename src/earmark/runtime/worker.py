@@ -17,7 +17,8 @@ from earmark.ledger.flows import ReceiverLike, can_be_asked, receiver_of
 from earmark.ledger.front import AsyncLedger, Ledger
 from earmark.runtime.handler import Handler
 from earmark.runtime.host import Host
-from earmark.runtime.shift import Duties, Shift
+from earmark.runtime.main_loop import MainLoop
+from earmark.runtime.run import Run, Settings
 from earmark.values.clock import duration
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.names import check_id
@@ -52,8 +53,10 @@ class Worker(Generic[L]):
             raise InvalidInput("A worker needs a ledger, from earmark.connect or connect_async.")
         if type(concurrency) is not int or not 1 <= concurrency <= MAX_CONCURRENCY:
             raise InvalidInput(f"A worker's concurrency is a number from 1 to {MAX_CONCURRENCY}.")
-        handlers, askable = _sorted_out([work] if callable(work) else work, receivers or {})
-        self._duties = Duties(ledger._session, handlers, askable, concurrency, brokers)
+        handlers, askable = _handlers_and_receivers(
+            [work] if callable(work) else work, receivers or {}
+        )
+        self._settings = Settings(ledger._session, handlers, askable, concurrency, brokers)
         self._working = threading.Lock()
 
     @overload
@@ -78,15 +81,15 @@ class Worker(Generic[L]):
         It returns at once, and may be called from any thread or from a signal handler.
         """
         seconds = duration(grace).total_seconds() if grace else 0
-        self._duties.leave_by = min(self._duties.leave_by, time.monotonic() + seconds)
+        self._settings.stop_by = min(self._settings.stop_by, time.monotonic() + seconds)
 
     @property
     def healthy(self) -> bool:
         """Whether it is running, and its ledger has answered it in the last 30 seconds."""
-        return self._working.locked() and time.monotonic() < self._duties.answered_at + SILENCE
+        return self._working.locked() and time.monotonic() < self._settings.answered_at + SILENCE
 
     def _work(self, drain: bool) -> Coroutine[Any, Any, None] | None:
-        if not self._duties.session.blocking:
+        if not self._settings.session.blocking:
             return self._await(drain)
         # Async handlers get a loop of their own, which nobody waits for if one of them blocks it.
         runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
@@ -124,19 +127,19 @@ class Worker(Generic[L]):
             raise InvalidInput(
                 "This worker is already running. Make another, or raise concurrency."
             )
-        users, ended = Host(loop), Future[None]()
+        host, ended = Host(loop), Future[None]()
         ended.set_running_or_notify_cancel()
 
-        async def shift() -> None:
-            await Shift(self._duties, users, drain).work()
+        async def main() -> None:
+            await MainLoop(Run(self._settings, host, drain)).work()
 
         def work() -> None:
             try:
                 try:
-                    asyncio.run(shift())
+                    asyncio.run(main())
                 finally:
-                    users.close()
-                    self._duties.leave_by = math.inf
+                    host.close()
+                    self._settings.stop_by = math.inf
                     self._working.release()
             except BaseException as error:
                 ended.set_exception(error)
@@ -153,7 +156,7 @@ def _thread(name: str, work: Callable[[], None]) -> threading.Thread:
     return thread
 
 
-def _sorted_out(
+def _handlers_and_receivers(
     work: Iterable[Callable[..., Any]], receivers: Mapping[str, ReceiverLike]
 ) -> tuple[dict[tuple[str, int], Handler[Any]], dict[str, ReceiverLike]]:
     """The handlers by workflow and version, and the receivers that can be asked by action."""
