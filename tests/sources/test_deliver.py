@@ -239,6 +239,26 @@ def test_a_dry_run_shows_what_a_payload_would_become(ledger, deliver):
 
 
 @sqlite_only
+def test_apply_and_a_dry_run_show_labels_only_where_a_route_has_them(
+    deliver, database, tmp_path, capsys
+):
+    (tmp_path / "policy.toml").write_text("""
+        [[sources.inventory.routes]]
+        workflow = "plain"
+        [[sources.inventory.routes]]
+        workflow = "restock"
+        labels = { order = "id" }
+    """)
+    with pytest.raises(SystemExit):
+        main(["apply", str(tmp_path / "policy.toml"), "--db", database])
+    plain, labelled = (one for one in capsys.readouterr().out.splitlines() if "workflow =" in one)
+    assert plain.endswith("workflow_version = 1")
+    assert labelled.endswith('workflow_version = 1, labels = { order = "id" }')
+    rows = deliver(b'{"id": 7}', "--dry-run")[1].splitlines()
+    assert [row.split()[-1] for row in rows] == ["LABELS", "-", "order=7"]
+
+
+@sqlite_only
 @pytest.mark.parametrize(
     ("settings", "payload", "id"),
     [

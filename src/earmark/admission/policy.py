@@ -18,6 +18,7 @@ from pydantic import AfterValidator
 from earmark.admission.cron import next_ticks
 from earmark.admission.records import Schedule, Workflow
 from earmark.admission.resources import age_of, set_resource
+from earmark.admission.routes import stored_form
 from earmark.admission.rules import Age
 from earmark.admission.schedules import set_schedule
 from earmark.admission.sources import SOURCES, Source, set_source
@@ -319,7 +320,10 @@ def _settings(kind: str, record: Any) -> dict[str, Any]:
     if kind == "rates":
         return {to: f"{rate:f}" for to, rate in record.rates.items()}
     names = [f.name for f in fields(record) if f.name in KINDS[kind].keys]
-    return {name: plain(getattr(record, name), 10 * MAX_POLICY) for name in names}
+    settings = {name: getattr(record, name) for name in names}
+    if isinstance(record, Source):
+        settings["routes"] = [stored_form(route) for route in record.routes]
+    return {name: plain(value, 10 * MAX_POLICY) for name, value in settings.items()}
 
 
 def _never_back(tx: Tx, step: _Step) -> tuple[Arguments, list[str]]:

@@ -126,9 +126,10 @@ def _show_tables(key: str, before: list[Any], after: list[Any]) -> None:
         say(f"      {' ' if table in before else '+'} {_written(table)}")
 
 
-def _written(value: Any) -> str:
+def _written(value: Any, nested: bool = False) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{k} = {_written(v)}" for k, v in value.items() if v is not None)
+        pairs = ", ".join(f"{k} = {_written(v, True)}" for k, v in value.items() if v is not None)
+        return f"{{ {pairs} }}" if nested else pairs
     if isinstance(value, list):
         return f"[{', '.join(map(_written, value))}]"
     return "none" if value is None else dumps(value).removesuffix(".0")
