@@ -10,11 +10,11 @@ from pydantic import Field
 
 from earmark.admission import lifecycle
 from earmark.admission.records import Delivery, Job, JobState, Outcome, Workflow, WorkflowVersion
-from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
+from earmark.admission.tables import EVENTS, JOB_BYTES, JOBS, WORKFLOWS
 from earmark.spending.access import budgets_on, check_reader, existing
-from earmark.spending.visibility import visible
+from earmark.spending.visibility import visible, visible_page
 from earmark.store.command import query
-from earmark.store.paging import Cursor, Page, PageSize, equal, page
+from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page, unindexed
 from earmark.store.tx import Tx
 from earmark.values.clock import to_micros
 from earmark.values.names import ADMIN, Id
@@ -53,9 +53,16 @@ def jobs(
     after: Cursor | None = None,
     limit: PageSize = 100,
 ) -> Page[Job]:
-    """The jobs that the caller may read, newest first."""
-    conditions = [visible(tx), *equal(workflow=workflow, state=state)]
-    found = page(tx, JOBS, ["created_at", "id"], conditions, after, limit)
+    """The jobs that the caller may read, newest first.
+
+    Give `workflow` or `state` for only those that have it. A page has at most `limit`, and fewer if
+    their events or saved states are large. Pass its `next` as `after`.
+    """
+    conditions = equal(workflow=workflow, state=state)
+    if state not in (None, JobState.SUCCEEDED):
+        conditions.append(("state <> 'succeeded'", ()))  # As the index jobs_by_outcome says.
+    found = visible_page(tx, JOBS, ["created_at", "id"], conditions, after, limit, size=JOB_BYTES)
+    tx.load(map(lifecycle.event_of, found))
     return Page(tuple(lifecycle.with_event(tx, one) for one in found), found.next)
 
 
@@ -69,9 +76,19 @@ def events(
     after: Cursor | None = None,
     limit: PageSize = 100,
 ) -> Page[Delivery]:
-    """The events that the caller may read, newest first. A conflict is listed beside the first."""
-    conditions = [visible(tx), *equal(source=source, id=id, outcome=outcome)]
-    return page(tx, EVENTS, ["received_at", "id", "source", "variant"], conditions, after, limit)
+    """The events that the caller may read, newest first. A conflict is listed beside the first.
+
+    Give `source`, `id` or `outcome` for only those that have it. A page has at most `limit`, and
+    fewer if their data is large. Pass its `next` as `after`.
+    """
+    order, size = ["received_at", "id", "source", "variant"], bytes_of("data")
+    conditions = equal(source=source, id=id, outcome=outcome)
+    if id is not None:
+        conditions.append(visible(tx, column=unindexed("budget")))
+        return page(tx, EVENTS, order, conditions, after, limit, size)
+    if outcome not in (None, Outcome.ADMITTED):
+        conditions.append(("outcome <> 'admitted'", ()))  # As the index events_by_outcome says.
+    return visible_page(tx, EVENTS, order, conditions, after, limit, size=size)
 
 
 @query

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from earmark.admission import records as r
+from earmark.store.paging import bytes_of
 from earmark.store.table import FLAG, HEX, JSON, SECONDS, TIME, TUPLE, Table, choice
 from earmark.values.limit import Limit
 
@@ -60,3 +61,8 @@ JOBS = Table(
     for_tenant=FLAG,
     labels=JSON,
 )
+JOB_BYTES = (
+    f"{bytes_of('saved', 'errors')} + coalesce((SELECT octet_length(data) FROM events "
+    "WHERE events.id = jobs.event_id AND events.source = jobs.source AND variant = ''), 0)"
+)
+"""SQL for the size of a job with its event."""

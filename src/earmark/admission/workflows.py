@@ -12,9 +12,10 @@ from earmark.admission import tenants
 from earmark.admission.records import Overlap, Recheck, Workflow, WorkflowVersion
 from earmark.admission.tables import WORKFLOWS
 from earmark.spending.access import budgets_on
-from earmark.spending.visibility import readable
+from earmark.spending.visibility import with_role
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
+from earmark.store.paging import joined
 from earmark.store.tx import Tx, named_lock, root_lock
 from earmark.values.clock import Duration
 from earmark.values.errors import InvalidInput
@@ -26,7 +27,6 @@ from earmark.values.names import (
     Path,
     SourceName,
     given,
-    is_under,
 )
 from earmark.values.validation import Named, OneOrMany
 
@@ -93,11 +93,5 @@ def set_workflow(
 @query
 def workflows(tx: Tx) -> list[Workflow]:
     """The workflows that the caller runs, or whose budgets it may read."""
-    tops = readable(tx)
-    return [
-        workflow
-        for workflow in tx.scan(WORKFLOWS, ["name"])
-        if tops is None
-        or workflow.actor == tx.actor
-        or any(is_under(workflow.budget or "", top) for top in tops)
-    ]
+    where, values = joined([("actor = ?", (tx.actor,)), with_role(tx, "any")], "OR")
+    return list(tx.scan(WORKFLOWS, ["name"], where, *values))

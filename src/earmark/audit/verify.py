@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field
 
 from earmark.audit import books, chains
 from earmark.audit.reading import Progress
+from earmark.spending.visibility import wrong_roles
 from earmark.store.command import query
 from earmark.store.tx import Tx
 from earmark.values.errors import escaped
@@ -53,6 +54,7 @@ def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
         books.quotes(tx, progress),
         books.approvals(tx, progress),
         books.jobs(tx, progress),
+        wrong_roles(tx),
     )
     problems = tuple(map(escaped, islice(found, MAX_PROBLEMS)))
     differences = len(problems) + sum(1 for _ in found)

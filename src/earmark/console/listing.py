@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from earmark.spending.visibility import readable
-from earmark.store.paging import Condition, joined, page, subtree
+from earmark.spending.visibility import among, few_subtrees
+from earmark.store.paging import Condition, joined, page, unindexed
 from earmark.store.table import Table
 from earmark.store.tx import Tx
 from earmark.values.clock import from_epoch, to_micros
@@ -58,15 +58,14 @@ class Listing(Generic[R]):
 
     def within(self, tx: Tx, budget: str | None, **equal: str | None) -> Selection[R]:
         """The rows under `budget` that the caller may read, with these values."""
-        # Joining '' to a column keeps the planner off any index of it.
-        filters: list[Condition] = [(f"{c} || '' = ?", (v,)) for c, v in equal.items() if v]
-        if (tops := readable(tx, budget)) is None:
-            return Selection(self, tx, filters, None)
-        under = joined([subtree(top) for top in tops], "OR")
+        filters: list[Condition] = [(f"{unindexed(c)} = ?", (v,)) for c, v in equal.items() if v]
+        under = among(tx, tops := few_subtrees(tx, budget))
+        if tops is None:
+            return Selection(self, tx, [*filters, under], None)
         some = f"SELECT 1 FROM {self.table.name} WHERE {under[0]} LIMIT {REACH + 1}"
         if tx.rows(f"SELECT count(*) FROM ({some}) AS few", *under[1])[0][0] <= REACH:
             return Selection(self, tx, filters, under)
-        filters.append(joined([subtree(top, "(budget || '')") for top in tops], "OR"))
+        filters.append(among(tx, tops, unindexed("budget")))
         return Selection(self, tx, filters, None)
 
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from earmark.admission.records import JobState, Outcome
 from earmark.console.listing import Index, Listing
 from earmark.spending.records import OperationState
-from earmark.spending.visibility import readable
+from earmark.spending.visibility import has_any_role
 from earmark.store.command import query
 from earmark.store.paging import Cursor
 from earmark.store.table import FLAG, MICROS, TIME, Table
@@ -128,7 +128,7 @@ def _list(
     return {
         "now": tx.now,
         "listed": listed,
-        "has_role": bool(listed.items or budget) or readable(tx) != [],
+        "has_role": bool(listed.items or budget) or has_any_role(tx),
         "counts": selection.counts(),
         "paged": paged,
         "by": listing.outcome,

@@ -20,7 +20,7 @@ from earmark.spending.access import existing
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import ApprovalState, OperationState, Quote
 from earmark.spending.tables import BUDGETS, OPERATIONS
-from earmark.spending.visibility import readable
+from earmark.spending.visibility import has_any_role
 from earmark.store.command import query
 from earmark.store.tx import Tx
 from earmark.values.clock import from_epoch, stamp
@@ -118,7 +118,7 @@ def inbox_page(tx: Tx) -> dict[str, Any]:
         "kinds": kinds,
         "total": len(cards),
         "full": MAX_INBOX in (requests, len(cards) - requests),
-        "has_role": bool(cards) or readable(tx) != [],
+        "has_role": bool(cards) or has_any_role(tx),
     }
 
 

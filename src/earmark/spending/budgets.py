@@ -15,6 +15,7 @@ from earmark.spending.approvals import NO_REASON
 from earmark.spending.counters import recount
 from earmark.spending.records import Budget, Rates
 from earmark.spending.tables import BUDGETS, RATES
+from earmark.spending.visibility import note_roles
 from earmark.store.command import command
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx, root_lock
@@ -78,6 +79,7 @@ def set_budget(
     if budget == before:
         return budget
     tx.put(BUDGETS, budget)
+    note_roles(tx, before, budget)
     if before is not None and _counted(budget) != _counted(before):
         recount(tx, budget)
     tx.record(path, "budget.set", path, **changes)

@@ -7,10 +7,10 @@ from typing import Annotated
 from earmark.spending import counters
 from earmark.spending.access import budgets_on, check_reader, load_operation
 from earmark.spending.records import Balance, Budget, Operation, OperationState
-from earmark.spending.tables import BUDGETS, OPERATIONS
-from earmark.spending.visibility import visible
+from earmark.spending.tables import OPERATIONS
+from earmark.spending.visibility import DECLARED_PATH, declared_budgets, visible, visible_page
 from earmark.store.command import query
-from earmark.store.paging import Cursor, Page, PageSize, equal, page
+from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page
 from earmark.store.tx import Tx
 from earmark.values.names import Id, Path
 from earmark.values.validation import Named
@@ -34,8 +34,7 @@ def budget(tx: Tx, path: Path) -> Budget:
 @query
 def budgets(tx: Tx, under: Path | None = None) -> list[Budget]:
     """The budgets that an admin has set and the caller may read, parents first. No tasks."""
-    where, values = visible(tx, under, "(path || '')")
-    found = tx.scan(BUDGETS, ["path"], f"declared = 1 AND ({where})", *values)
+    found = declared_budgets(tx, visible(tx, under, DECLARED_PATH))
     return sorted(found, key=lambda one: one.path.split("/"))
 
 
@@ -57,8 +56,15 @@ def operations(
     after: Cursor | None = None,
     limit: PageSize = 100,
 ) -> Page[Operation]:
-    """The operations that the caller may read, newest first."""
-    conditions = [visible(tx, budget), *equal(state=state, action=action)]
+    """The operations that the caller may read, newest first.
+
+    Give `budget` for only those in its subtree, and `state` or `action` for only those that have it.
+    A page has at most `limit`, and fewer if their results are large. Pass its `next` as `after`.
+    """
+    order, size = ["created_at", "id"], bytes_of("result")
+    conditions = equal(state=state, action=action)
     if state in (OperationState.RESERVED, OperationState.UNKNOWN):
-        conditions.append(("settled_at IS NULL", ()))
-    return page(tx, OPERATIONS, ["created_at", "id"], conditions, after, limit)
+        # In the words of the index operations_open, which has only these.
+        conditions += [visible(tx, budget), ("settled_at IS NULL", ())]
+        return page(tx, OPERATIONS, order, conditions, after, limit)
+    return visible_page(tx, OPERATIONS, order, conditions, after, limit, under=budget, size=size)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -17,6 +17,8 @@ R = TypeVar("R")
 PageSize = Annotated[int, Field(ge=1, le=1000)]
 Cursor = Annotated[str, Field(max_length=8000)]
 Condition = tuple[str, Sequence[Any]]
+MAX_PAGE_BYTES = 8 * 2**20
+"""A page ends early, once its records' payloads come to this."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,14 @@ def subtree(path: str, column: str = "budget") -> Condition:
     return sql, (path, path + "0", path, path + "/")
 
 
+def unindexed(column: str) -> str:
+    """A text column's value, in a form for which neither database can use an index on that column.
+
+    This is how a query says which index it must not use: the two share no other planner hint.
+    """
+    return f"({column} || '')"
+
+
 def equal(**columns: Any) -> list[Condition]:
     """A condition for each filter that was given."""
     return [(f"{name} = ?", (str(value),)) for name, value in columns.items() if value is not None]
@@ -60,19 +70,49 @@ def page(
     conditions: Sequence[Condition],
     after: str | None,
     limit: int,
+    size: str | None = None,
 ) -> Page[R]:
-    """`order` is a time column, then the text columns that break its ties."""
+    """`order` is a time column, then the text columns that break its ties.
+
+    `size` is SQL for the bytes of a row's payload, in a table where they can be many.
+    """
     columns = ", ".join(order)
-    if after is not None:
-        marks = ", ".join("?" * len(order))
-        conditions = [*conditions, (f"({columns}) < ({marks})", _position(after, len(order)))]
-    where, values = joined(conditions)
+    where, values = joined([*conditions, older_than(order, after)])
+    newest = "ORDER BY " + ", ".join(f"{name} DESC" for name in order)
     select = table.select.replace("SELECT ", f"SELECT {columns}, ", 1)
-    newest = ", ".join(f"{name} DESC" for name in order)
-    rows = tx.rows(f"{select} WHERE {where} ORDER BY {newest} LIMIT {limit + 1}", *values)
-    last = "\n".join(map(str, rows[limit - 1][: len(order)])) if len(rows) > limit else None
-    items = tuple(table.decode(row[len(order) :]) for row in rows[:limit])
-    return Page(items, last and last.encode().hex())
+    first = select if size is None else f"SELECT {columns}, {size} FROM {table.name}"
+    rows = tx.rows(f"{first} WHERE {where} {newest} LIMIT {limit + 1}", *values)
+    count = limit if size is None else how_many_fit(row[-1] for row in rows[:limit])
+    more, rows = len(rows) > count, rows[:count]
+    last = rows[-1][: len(order)] if rows else ()
+    if size is not None and rows:
+        as_far = f"({columns}) >= ({', '.join('?' * len(order))})"
+        sql = f"{select} WHERE {where} AND {as_far} {newest} LIMIT ?"
+        rows = tx.rows(sql, *values, *last, len(rows))
+    items = tuple(table.decode(row[len(order) :]) for row in rows)
+    return Page(items, "\n".join(map(str, last)).encode().hex() if more else None)
+
+
+def bytes_of(*columns: str) -> str:
+    """SQL for the size of some text columns. Both databases know it without reading the text."""
+    return " + ".join(f"coalesce(octet_length({column}), 0)" for column in columns)
+
+
+def how_many_fit(sizes: Iterable[int]) -> int:
+    """How many records make a page: the one that fills it is the last, so there is always one."""
+    count = total = 0
+    for size in sizes:
+        if total >= MAX_PAGE_BYTES:
+            break
+        count, total = count + 1, total + size
+    return count
+
+
+def older_than(order: Sequence[str], cursor: str | None) -> Condition:
+    """The rows that come after a page's `next`."""
+    if cursor is None:
+        return joined([])
+    return f"({', '.join(order)}) < ({', '.join('?' * len(order))})", _position(cursor, len(order))
 
 
 def _position(cursor: str, width: int) -> list[Any]:
