@@ -11,9 +11,14 @@ import earmark
 from earmark.store.schema import newest_format
 
 
-@pytest.fixture(params=dumped_formats(), ids="format-{}".format)
-def stored(request, backend, database, clock):
-    restore(request.param, backend, database)
+@pytest.fixture(params=[*dumped_formats(), "as the release writes it"], ids="format {}".format)
+def stored(request, backend, database, clock, tmp_path):
+    if request.param in dumped_formats():
+        restore(request.param, backend, database)
+    else:
+        (folder := tmp_path / "released").mkdir()
+        write = "import compatibility.stored as s; s.fill(database, s.Path(folder))"
+        request.getfixturevalue("released")(write, database=database, folder=str(folder))
     clock.set(END)
     ran.clear()
     with earmark.connect(database, clock=clock) as ledger:

@@ -1,7 +1,10 @@
 import multiprocessing
 import os
+import secrets
 import threading
 from pathlib import Path
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 from support.spending import approved, figures, refused, reserved
@@ -147,3 +150,34 @@ def test_a_wrong_address_makes_no_ledger_and_shows_no_password(url, tmp_path, mo
         earmark.connect(url)
     assert "hunter2" not in str(caught.value)
     assert os.listdir() == []
+
+
+@pytest.fixture
+def latin_1(postgres_server):
+    name = f"test_{secrets.token_hex(6)}"
+    sql(postgres_server, f"CREATE DATABASE {name} ENCODING LATIN1 LOCALE 'C' TEMPLATE template0")
+    yield urlsplit(postgres_server)._replace(path=f"/{name}").geturl()
+    sql(postgres_server, f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def test_a_database_that_is_not_utf8_is_named_and_still_records_outcomes(latin_1, caplog):
+    ran, result = [], {"日本": "é 😀 \\u65e5"}
+
+    @earmark.action(cost="10 USD", key="{order}")
+    def pay(order):
+        ran.append(order)
+        return result
+
+    with earmark.connect(latin_1) as ledger:
+        assert "is not a UTF-8 database" in caplog.text
+        ledger.set_budget("task", limits="100 USD", spenders="alice")
+        with (alice := ledger.acting_as("alice")).task("task"):
+            assert [pay("café"), pay("café")] == [result, result]
+            with refused("invalid_input", "encoding lacks.*UTF8"):
+                pay("日本")
+        reserved(alice, "declined", "20 USD")
+        declining = SimpleNamespace(apply=lambda call: earmark.NoEffect("日本"))
+        assert alice.dispatch("declined", declining).state == "released"
+        assert ledger.operation("declined").reason == r"\u65e5\u672c"
+        assert (ran, figures(ledger)) == (["café"], (0, 10, 20, 90))
+        assert ledger.verify().problems == ()

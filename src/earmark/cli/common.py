@@ -98,7 +98,7 @@ def require_admin(actor: str | None, to: str) -> None:
 
 
 @contextmanager
-def opened_store(db: str, *, create: bool = False) -> Iterator[Store]:
+def opened_store(db: str, *, create: bool = False, migrate: bool | None = None) -> Iterator[Store]:
     """The database itself, for work that cannot be done over HTTP."""
     if is_served(db):
         raise InvalidInput(
@@ -106,7 +106,7 @@ def opened_store(db: str, *, create: bool = False) -> Iterator[Store]:
         )
     if not create:
         require_ledger(db)
-    with closing(open_store(db)) as store:
+    with closing(open_store(db, migrate=migrate)) as store:
         yield store
 
 

@@ -28,7 +28,7 @@ from earmark.cli.common import (
     require_ledger,
     say,
 )
-from earmark.ledger.connect import _driver
+from earmark.ledger.connect import _driver, may_migrate
 from earmark.ledger.session import complete
 from earmark.store import transfer
 from earmark.store.sqlite import SQLite
@@ -97,11 +97,11 @@ def backup(
 ) -> None:
     """Write a consistent copy of a SQLite ledger, while it goes on working.
 
-    For PostgreSQL, use pg_dump.
+    A ledger of an older format is not migrated. For PostgreSQL, use pg_dump.
     """
     require_admin(actor, "back a ledger up")
     source = _sqlite(db, "backup")
-    with opened(db), progress("Backing up"):
+    with progress("Backing up"):
         transfer.back_up(source, file)
     if as_json:
         emit({"file": file})
@@ -143,7 +143,7 @@ def copy(
                     f"{found.problems[0]} Run `earmark verify` on the original."
                 )
 
-        copied = transfer.copy(source, target, check, advance)
+        copied = transfer.copy(source, target, check, advance, may_migrate())
     if as_json:
         emit({"to": where, "verification": verified[0] if copied else None})
     elif copied:
@@ -156,10 +156,11 @@ def copy(
 def migrate(db: Db = DEFAULT_DB, as_json: Json = False, actor: As = None) -> None:
     """Create a ledger, or bring one up to this version's format.
 
-    Connecting does the same. Run this to have it done at a time that you choose.
+    Connecting does the same, unless EARMARK_MIGRATE=0. Run this to have it done at a time that you
+    choose.
     """
     require_admin(actor, "migrate a ledger")
-    with opened_store(db, create=True) as store:
+    with opened_store(db, create=True, migrate=True) as store:
         if as_json:
             emit({"id": store.ledger_id, "format": store.format})
         else:

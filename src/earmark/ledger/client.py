@@ -29,6 +29,9 @@ PAUSES = (0.0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 GIVE_UP = 4 * PATIENCE
 """Seconds after which no new try starts. One try may take as long: a server waits for locks too."""
 _NOT_NOW = (408, 429, 502, 503, 504)
+_UNKNOWN_TO_SERVER = re.compile(
+    r"^There is no command|^\w+: .*(not a known key|Unexpected keyword)"
+)
 # uvicorn drops a connection that has been idle for 5 s.
 _LIMITS = httpx2.Limits(max_connections=MAX_CONNECTIONS, keepalive_expiry=4)
 
@@ -41,7 +44,7 @@ class Client:
 
     def __init__(self, url: str, token: str | None) -> None:
         self.location = _checked(url)
-        self._headers = {"content-type": wire.JSON}
+        self._headers = {"content-type": wire.JSON, wire.VERSION: wire.THIS_VERSION}
         if token := (token or "").strip():
             if not re.fullmatch(r"[!-~]+", token):
                 raise InvalidInput("That is not a token. Use what `earmark token create` printed.")
@@ -67,7 +70,7 @@ class Client:
             self._open()
 
     def run(self, request: Request[R]) -> R:
-        body = wire.encode(request.arguments)
+        body = wire.write_arguments(request.command, request.arguments)
         if len(body) > wire.MAX_BODY:
             raise wire.too_large()
         named = {wire.KEY: request.id, wire.ACTOR: request.actor, wire.LEASE: request.lease}
@@ -121,6 +124,9 @@ class Client:
                 f"{self.location} answered {response.status_code}, but not as an Earmark server "
                 "does. Check the URL, and any proxy in between."
             )
+        if _UNKNOWN_TO_SERVER.search(str(error)):
+            # This client has already checked the request against its own release.
+            error.args = (f"{error} If the server runs an older Earmark, upgrade it first.",)
         raise error
 
 

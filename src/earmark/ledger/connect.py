@@ -8,6 +8,8 @@ import re
 from collections.abc import Coroutine, Generator
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from earmark.admission.authority import Jobs
 from earmark.ledger.front import AsyncLedger, Ledger
 from earmark.notifications import outbox
@@ -15,6 +17,7 @@ from earmark.spending.port import Ports
 from earmark.store.command import Backend
 from earmark.store.driver import Driver
 from earmark.store.engine import Store
+from earmark.store.schema import needs_migrating
 from earmark.values.clock import Clock
 from earmark.values.errors import InvalidInput, missing_extra
 
@@ -22,22 +25,33 @@ DEFAULT = "earmark.db"
 
 
 def connect(
-    url: str | os.PathLike[str] = DEFAULT, *, token: str | None = None, clock: Clock | None = None
+    url: str | os.PathLike[str] = DEFAULT,
+    *,
+    token: str | None = None,
+    clock: Clock | None = None,
+    migrate: bool | None = None,
 ) -> Ledger:
     """Open a ledger: a SQLite file, postgresql://..., or http(s)://... with a `token`.
 
-    A database is created and migrated as needed, and whoever opens it acts as admin.
+    Whoever opens a database acts as admin. `clock` replaces the database's time, for tests.
+
+    A database is created and migrated as needed. With `migrate=False`, one that needs either is
+    refused and left as it is. The default comes from EARMARK_MIGRATE. A client never migrates.
     """
-    return Ledger(open_backend(url, token, clock))
+    return Ledger(open_backend(url, token, clock, migrate))
 
 
 def connect_async(
-    url: str | os.PathLike[str] = DEFAULT, *, token: str | None = None, clock: Clock | None = None
+    url: str | os.PathLike[str] = DEFAULT,
+    *,
+    token: str | None = None,
+    clock: Clock | None = None,
+    migrate: bool | None = None,
 ) -> _Opening:
     """`connect`, giving an `AsyncLedger`. Await it, or enter it with `async with`."""
 
     async def opening() -> AsyncLedger:
-        return AsyncLedger(await asyncio.to_thread(open_backend, url, token, clock))
+        return AsyncLedger(await asyncio.to_thread(open_backend, url, token, clock, migrate))
 
     return _Opening(opening())
 
@@ -67,7 +81,10 @@ class _Opening(Coroutine[Any, Any, AsyncLedger]):
 
 
 def open_backend(
-    url: str | os.PathLike[str], token: str | None = None, clock: Clock | None = None
+    url: str | os.PathLike[str],
+    token: str | None = None,
+    clock: Clock | None = None,
+    migrate: bool | None = None,
 ) -> Backend:
     if not isinstance(url, str | os.PathLike):
         raise InvalidInput(f"The ledger's address is a {type(url).__name__}. Give a path or a URL.")
@@ -78,7 +95,7 @@ def open_backend(
                 "A token is for a served ledger, and would not narrow a database's admin. "
                 "Connect to http(s)://..., or use acting_as."
             )
-        return open_store(url, clock)
+        return open_store(url, clock, migrate)
     if clock is not None:
         raise InvalidInput("A served ledger keeps its own time. Give the clock to the server's.")
     try:
@@ -88,8 +105,21 @@ def open_backend(
     return Client(url, token)
 
 
-def open_store(url: str, clock: Clock | None = None) -> Store:
-    return Store(_driver(url), clock, Ports(Jobs(), outbox.post))
+def open_store(url: str, clock: Clock | None = None, migrate: bool | None = None) -> Store:
+    driver, allowed = _driver(url), may_migrate(migrate)
+    if not (allowed or driver.remote or os.path.exists(driver.location)):
+        raise needs_migrating(driver, 0)  # Before SQLite makes an empty file.
+    return Store(driver, clock, Ports(Jobs(), outbox.post), allowed)
+
+
+def may_migrate(given: bool | None = None) -> bool:
+    setting = os.environ.get("EARMARK_MIGRATE", "").strip() or True
+    try:
+        return TypeAdapter(bool).validate_python(setting if given is None else given)
+    except ValidationError:
+        raise InvalidInput(
+            "Set EARMARK_MIGRATE to 0 or 1, and give migrate= as True or False."
+        ) from None
 
 
 def _scheme(url: str) -> str | None:

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import sys
 from decimal import Decimal
 from functools import cache
 from typing import Any, get_type_hints
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
 from earmark.spending import records
-from earmark.store.command import Command
+from earmark.store.command import Arguments, Command
 from earmark.values import errors
-from earmark.values.amount import Figure
+from earmark.values.amount import Amount, Figure
 from earmark.values.data import MAX_DEPTH, dumps, loads, plain
 from earmark.values.errors import BY_CODE, Code, EarmarkError, InvalidInput
+from earmark.values.limit import Limit
 
 ACTOR = "earmark-actor"
 LEASE = "earmark-lease"
 KEY = "idempotency-key"
+VERSION = "earmark-version"
+THIS_VERSION = "2"
+"""What this client can read. Release 1 is 1, and sends no such header."""
 JSON = "application/json"
 PROBLEM = "application/problem+json"
 
@@ -40,6 +45,50 @@ STATUS = dict.fromkeys(Code, 409) | {
 
 def encode(data: Any) -> bytes:
     return dumps(plain(data, sys.maxsize, depth=MAX_DEPTH + _WRAPPING)).encode()
+
+
+def write_arguments(command: Command[..., Any], arguments: Arguments) -> bytes:
+    """Arguments and fields that are at their defaults are not sent: an older server may lack them."""
+    sent = {}
+    for name, value in arguments.items():
+        default = command.parameters[name].default
+        # Validation turns a mapping that was given as None into an empty one.
+        if not _same(value, default) and not (default is None and _same(value, {})):
+            sent[name] = _without_defaults(value)
+    return encode(sent)
+
+
+def _same(value: Any, default: Any) -> bool:
+    return type(value) is type(default) and bool(value == default)
+
+
+def _without_defaults(value: Any) -> Any:
+    """Users' own data is plain by now, so any record here is one of Earmark's."""
+    kind: type = type(value)
+    if kind in (list, tuple):
+        return [_without_defaults(item) for item in value]
+    if (defaults := _defaults(kind)) is None:
+        return value
+    fields = {name: getattr(value, name) for name in defaults}
+    return {
+        name: _without_defaults(field)
+        for name, field in fields.items()
+        # Nothing but its `kind` tells one sort of evidence from another.
+        if name == "kind" or not _same(field, defaults[name])
+    }
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any] | None:
+    """Each field's default, for a type that is sent as an object."""
+    if issubclass(kind, BaseModel):
+        return {n: f.get_default(call_default_factory=True) for n, f in kind.model_fields.items()}
+    if not dataclasses.is_dataclass(kind) or issubclass(kind, Amount | Limit):
+        return None
+    return {
+        f.name: f.default if f.default_factory is dataclasses.MISSING else f.default_factory()
+        for f in dataclasses.fields(kind)
+    }
 
 
 def too_large() -> InvalidInput:

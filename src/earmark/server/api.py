@@ -14,6 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from earmark.ledger import wire
 from earmark.ledger.tracing import span
+from earmark.server import release_1
 from earmark.server.callers import Callers, bearer
 from earmark.server.commands import COMMANDS, keeps_reply
 from earmark.server.limits import SMALL_BODY
@@ -44,6 +45,11 @@ class Api:
         try:
             with span(name):
                 body = await self._answer(request, name)
+            if release_1.is_caller(request.headers):
+                if len(body) > SMALL_BODY:
+                    body = await asyncio.to_thread(release_1.answer, name, body)
+                else:
+                    body = release_1.answer(name, body)
             outcome = "ok"
         except EarmarkError as error:
             outcome = error.code.value

@@ -25,6 +25,7 @@ _WORDS = {r"\bNone\b": "null", "`after=`": "`after`", "/Route-(In|Out)put$": "/R
 _HEADERS = {
     wire.KEY: "Random text. A repeat with the same key gets the first answer, and changes nothing.",
     wire.ACTOR: "Act as this actor, percent-encoded. Only an admin's token may name another.",
+    wire.VERSION: "Send 2 to be sure of whole answers. 1 leaves out what release 1 cannot read.",
     wire.LEASE: "The lease from claim_job, for spending inside a job's task.",
 }
 
@@ -168,6 +169,7 @@ def document() -> dict[str, Any]:
 def _post(command: Command[..., Any], tag: str, takes: Any, gives: Any) -> dict[str, Any]:
     summary, _, rest = (inspect.getdoc(command.function) or "").partition("\n\n")
     headers = [wire.ACTOR, *[wire.LEASE] * command.writes, *[wire.KEY] * keeps_reply(command)]
+    headers.append(wire.VERSION)
     return {
         "operationId": command.name,
         "tags": [tag],

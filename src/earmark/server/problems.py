@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from earmark.ledger import wire
+from earmark.server import release_1
 from earmark.values.errors import Code, Denied, EarmarkError, InvalidInput, NotFound, Unavailable
 
 log = logging.getLogger("earmark")
@@ -27,20 +28,27 @@ class Refusal(HTTPException):
 
 
 def respond(
-    error: EarmarkError, status: int | None = None, headers: Mapping[str, str] | None = None
+    error: EarmarkError,
+    status: int | None = None,
+    headers: Mapping[str, str] | None = None,
+    *,
+    to_release_1: bool = False,
 ) -> Response:
     status = status or wire.STATUS[error.code]
     headers = {**_HEADERS.get(status, {}), **(headers or {})}
-    return Response(wire.write_problem(error, status), status, headers, wire.PROBLEM)
+    body = wire.write_problem(error, status)
+    return Response(
+        release_1.problem(body) if to_release_1 else body, status, headers, wire.PROBLEM
+    )
 
 
-async def handle(database: str, _: Request, error: Exception) -> Response:
+async def handle(database: str, request: Request, error: Exception) -> Response:
     if isinstance(error, EarmarkError):
         if error.code in (Code.UNAVAILABLE, Code.CORRUPT) and database in str(error):
             # Where the database is, and what it said, are for the operator alone.
             log.error("%s", error)
             error = type(error)("The server cannot use its database now. Its log says why.")
-        return respond(error)
+        return respond(error, to_release_1=release_1.is_caller(request.headers))
     if isinstance(error, Refusal):
         return respond(error.error, error.status_code)
     if not isinstance(error, HTTPException):

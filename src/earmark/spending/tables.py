@@ -3,7 +3,19 @@
 from __future__ import annotations
 
 from earmark.spending import records as r
-from earmark.store.table import FLAG, HEX, JSON, MICROS, TIME, TUPLE, Table, choice, texts
+from earmark.store.table import (
+    ANY_JSON,
+    ANY_WORDS,
+    FLAG,
+    HEX,
+    JSON,
+    MICROS,
+    TIME,
+    TUPLE,
+    Table,
+    choice,
+    texts,
+)
 from earmark.values.amount import Amount
 from earmark.values.errors import Code
 from earmark.values.limit import Limit
@@ -59,9 +71,10 @@ OPERATIONS = Table(
     dispatched_at=TIME,
     deadline=TIME,
     settled_at=TIME,
-    result=JSON,
+    result=ANY_JSON,
     result_gone=FLAG,
     code=choice(Code),
+    reason=ANY_WORDS,
     disputed=FLAG,
     contradicted=FLAG,
     estimated=FLAG,

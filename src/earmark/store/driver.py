@@ -31,6 +31,8 @@ class Disconnected(Exception):
 
 class Connection(Protocol):
     broken: bool
+    utf8: bool
+    """Whether the database can store every character."""
 
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
@@ -64,6 +66,9 @@ class Driver(Protocol):
 
     def holds_ledger(self, connection: Connection) -> bool:
         """False if the place is empty. Something other than a ledger is refused."""
+
+    def lock_everything(self, connection: Connection) -> None:
+        """Wait for the transactions in progress, and keep others out until this one ends."""
 
     def prepare(self, connection: Connection) -> None:
         """Ready an empty place or a ledger for use, outside any transaction."""

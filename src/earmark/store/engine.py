@@ -45,7 +45,9 @@ class _Undone(Disconnected):
 class Store:
     """A ledger in a database. It is safe to share among threads and event loops."""
 
-    def __init__(self, driver: Driver, clock: Clock | None, ports: Ports) -> None:
+    def __init__(
+        self, driver: Driver, clock: Clock | None, ports: Ports, may_migrate: bool
+    ) -> None:
         self.driver = driver
         self.pool = Pool(driver)
         self._clock = clock
@@ -55,7 +57,7 @@ class Store:
         self._peekers = Lanes(self._peek)
         try:
             with self.connection() as connection:
-                self.ledger_id, self.format = migrate(driver, connection)
+                self.ledger_id, self.format = migrate(driver, connection, may_migrate)
         except BaseException:
             self.pool.close()
             raise

@@ -20,7 +20,8 @@ from psycopg.adapt import Transformer
 from psycopg.conninfo import conninfo_to_dict
 
 from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Mode
-from earmark.store.table import Row, Statement
+from earmark.store.table import Escapable, Row, Statement, in_ascii
+from earmark.store.tx import root_lock
 from earmark.values.clock import from_epoch
 from earmark.values.errors import Corrupt, InvalidInput, Unavailable
 
@@ -28,6 +29,8 @@ log = logging.getLogger("earmark")
 
 _SILENCE = 2 * PATIENCE
 _MAX_PREPARED = 500
+_MOST_ROOTS_LOCKED = 1000
+"""By a migration. PostgreSQL has room for about 6,400 locks by default."""
 _CLOCK = "SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS bigint)"
 # An aggregate has seen every row before the other columns are worked out.
 _LOCK = f"{_CLOCK}, count(pg_advisory_xact_lock(key)) FROM unnest(CAST(? AS bigint[])) AS key"
@@ -40,10 +43,13 @@ _FAILED = (pq.ExecStatus.FATAL_ERROR, pq.ExecStatus.PIPELINE_ABORTED)
 _SYNC, _BAD = pq.ExecStatus.PIPELINE_SYNC, pq.ConnStatus.BAD
 _WIRE: dict[type, Callable[[Any], bytes | None]] = {
     str: str.encode,
+    Escapable: str.encode,
     int: b"%d".__mod__,
     bytes: lambda value: b"\\x" + hexlify(value),
     type(None): {}.get,
 }
+_WIRE_NOT_UTF8 = _WIRE | {Escapable: lambda text: in_ascii(text).encode()}
+_USE_UTF8 = "Dump the ledger, and restore it into a database made with `createdb --encoding=UTF8`."
 
 
 def _as_text(value: object) -> bytes:
@@ -95,13 +101,13 @@ class Postgres:
             raise
         return connection
 
+    def tables(self, connection: Connection) -> list[str]:
+        sql = "SELECT tablename FROM pg_tables WHERE schemaname = ? ORDER BY 1"
+        return [name for (name,) in connection.exchange([(sql, (self.schema,))])]
+
     def holds_ledger(self, connection: Connection) -> bool:
-        sql = (
-            "SELECT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
-            "WHERE nspname = ? AND relkind = 'r'"
-        )
-        tables = connection.exchange([(sql, (self.schema,))])
-        if tables and ("earmark",) not in tables:
+        tables = self.tables(connection)
+        if tables and "earmark" not in tables:
             raise InvalidInput(
                 f"The schema {self.schema} at {self.location} is not an Earmark ledger, and was "
                 "left as it is. Add ?schema=NAME to the URL to choose another."
@@ -111,7 +117,24 @@ class Postgres:
             connection.exchange([(f'SELECT 1 FROM "{self.schema}".earmark', ())])
         return bool(tables)
 
+    def lock_everything(self, connection: Connection) -> None:
+        # Writers take tables in any order, so locking the tables of a busy ledger would deadlock.
+        # With the roots' locks taken first, writers wait where they hold no table yet.
+        busiest = f"SELECT chain FROM heads ORDER BY seq DESC LIMIT {_MOST_ROOTS_LOCKED}"
+        roots = sorted(root_lock(chain) for (chain,) in connection.exchange([(busiest, ())]))
+        tables = ", ".join(f'"{name}"' for name in self.tables(connection))
+        # A migration reads whole tables.
+        scans = "SET LOCAL enable_seqscan = on"
+        connection.exchange([_lock(self.schema, roots), (f"LOCK TABLE {tables}", ()), (scans, ())])
+
     def prepare(self, connection: Connection) -> None:
+        if not connection.utf8:
+            log.warning(
+                "%s is not a UTF-8 database, so a request with a character that its encoding lacks "
+                "is refused. %s",
+                self.location,
+                _USE_UTF8,
+            )
         sql = (
             "SELECT name, setting FROM pg_settings "
             "WHERE name IN ('fsync', 'synchronous_commit', 'full_page_writes') AND (setting = 'off' "
@@ -135,6 +158,8 @@ class PostgresConnection:
         self.broken = False
         self._raw, self._pq = raw, raw.pgconn
         self._schema, self._location = schema, location
+        self.utf8 = raw.info.parameter_status("server_encoding") == "UTF8"
+        self._wire = _WIRE if self.utf8 else _WIRE_NOT_UTF8
         self._rows = Transformer(raw)
         self._prepared: dict[str, bytes] = {}
         self._selector = selectors.DefaultSelector()
@@ -156,6 +181,8 @@ class PostgresConnection:
             # A plan is kept, and one made while a table was small must serve when it is large.
             "enable_seqscan": "off",
             "jit": "off",
+            # The triggers that stop format 1's code look for this.
+            "earmark.format_2": "on",
         }
         calls = ", ".join(f"set_config('{k}', '{v}', {self._pooled})" for k, v in settings.items())
         self._settings: Statement = (f"SELECT {calls}", ())
@@ -172,8 +199,7 @@ class PostgresConnection:
         if mode is Mode.READ:
             # A reader holds no lock, and may be feeding a slow pipe.
             opening.append(("SET LOCAL idle_in_transaction_session_timeout = 0", ()))
-        keys = ",".join([_lock_key(self._schema, name) for name in locks])
-        first: Statement = (_LOCK, ("{" + keys + "}",)) if locks else (_CLOCK, ())
+        first = _lock(self._schema, locks) if locks else (_CLOCK, ())
         clock, *results = self._send([*opening, first, *reads])[len(opening) :]
         return from_epoch(int(clock.get_value(0, 0) or 0)), [self._load(one) for one in results]
 
@@ -222,7 +248,7 @@ class PostgresConnection:
         try:
             asked: list[str | None] = []
             for sql, parameters in statements:
-                values = [_WIRE.get(type(p), _as_text)(p) for p in parameters]
+                values = [self._wire.get(type(p), _as_text)(p) for p in parameters]
                 name = self._prepared.get(sql)
                 if name is None and prepare and len(self._prepared) < _MAX_PREPARED:
                     name = self._prepared[sql] = (
@@ -304,6 +330,10 @@ class PostgresConnection:
                 f"{self._location} refused this role ({words}). It needs CREATE on the database to "
                 "make a ledger, and rights on the ledger's schema and tables to use one."
             )
+        if state == "22P05":
+            return InvalidInput(
+                f"The request has a character that the database's encoding lacks. {_USE_UTF8}"
+            )
         if state.startswith(("42", "22")):
             return psycopg.ProgrammingError(words)
         return Unavailable(f"{self._location} cannot be used now ({words}). Try again.")
@@ -313,6 +343,10 @@ def _note_unreplicated(notes: list[str | None], notice: psycopg.errors.Diagnosti
     """A commit whose wait for the standby is cancelled succeeds, with only this warning."""
     if notice.source_function == "SyncRepWaitForLSN":
         notes.append(notice.message_primary)
+
+
+def _lock(schema: str, names: Sequence[str]) -> Statement:
+    return _LOCK, ("{" + ",".join([_lock_key(schema, name) for name in names]) + "}",)
 
 
 @lru_cache(4096)

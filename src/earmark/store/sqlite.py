@@ -59,6 +59,9 @@ class SQLite:
             )
         return bool(ours)
 
+    def lock_everything(self, connection: Connection) -> None:
+        """A write transaction already has the only lock."""
+
     def prepare(self, connection: Connection) -> None:
         # A ledger that is deleted while open must not come back as an empty file.
         self._flags = apsw.SQLITE_OPEN_READWRITE
@@ -96,6 +99,8 @@ def _inode(path: str) -> int | None:
 
 
 class SQLiteConnection:
+    utf8 = True
+
     def __init__(self, path: str, flags: int) -> None:
         self._path = path
         self.broken = False
@@ -106,6 +111,8 @@ class SQLiteConnection:
                 self.db.close()
                 raise apsw.ReadOnlyError("it is read-only")
             self.db.set_busy_handler(_Wait())
+            # The triggers that stop format 1's code look for this name.
+            self.db.create_scalar_function("earmark_format_2", lambda *_: 1)
             self.db.execute(
                 "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; "
                 f"PRAGMA secure_delete = ON; PRAGMA journal_size_limit = {KEPT_LOG}"

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import json
+import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import lru_cache
@@ -27,11 +29,25 @@ class Codec(NamedTuple):
     read: Callable[[Any], Any]
 
 
+class Escapable(str):
+    """JSON, or words for people. A database that is not UTF-8 is given it `in_ascii`."""
+
+    __slots__ = ()
+
+
+def in_ascii(text: str) -> str:
+    """With JSON's escapes for other characters. If it was JSON, it means the same."""
+    return re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], text)
+
+
 TIME = Codec(to_micros, from_epoch)
 SECONDS = Codec(lambda span: span // timedelta(microseconds=1), lambda n: timedelta(microseconds=n))
 FLAG = Codec(int, bool)
 HEX = Codec(bytes.fromhex, bytes.hex)
 JSON = Codec(dumps, loads)
+ANY_JSON = Codec(lambda data: Escapable(dumps(data)), loads)
+ANY_WORDS = Codec(Escapable, str)
+"""These two are for evidence, which must be stored whatever the database's encoding."""
 TUPLE = Codec(dumps, lambda text: tuple(loads(text)))
 MICROS = Codec(attrgetter("micros"), int)
 """An Amount. All of a record's amounts share one extra column, `unit`."""

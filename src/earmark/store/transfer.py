@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.store.driver import Connection, Disconnected, Mode
-from earmark.store.schema import migrate, newest_format, upgrade
+from earmark.store.schema import identify, migrate, newest_format, upgrade
 from earmark.store.sqlite import SQLite, SQLiteConnection
 from earmark.store.table import Row
 from earmark.store.tx import Plan, Tx
@@ -69,6 +69,8 @@ def back_up(source: SQLite, path: Path) -> None:
             "Name a new file."
         )
     with new_file(path) as draft, closing(source.connect()) as connection:
+        # An older format is left as it is: this may be the backup from before an upgrade.
+        identify(source, connection)
         connection.exchange([("VACUUM INTO ?", (draft,))])
         shutil.copymode(source.location, draft)
 
@@ -94,6 +96,7 @@ def copy(
     target: Postgres,
     check: Callable[[Tx], object],
     progress: Callable[[int, int], object],
+    may_migrate: bool = True,
 ) -> bool:
     """Copy, let `check` refuse the result, and retire the original. False if that was done before.
 
@@ -101,6 +104,12 @@ def copy(
     """
     try:
         with closing(source.connect()) as old, closing(target.connect()) as new:
+            if not source.holds_ledger(old):
+                raise InvalidInput(
+                    f"{source.location} is empty, so there is nothing to copy. Check --db."
+                )
+            if old.exchange([("SELECT 1 FROM earmark WHERE retired IS NULL", ())]):
+                migrate(source, old, may_migrate)
             return _copy(source, old, target, new, check, progress)
     except Disconnected as error:
         raise Unavailable(
@@ -116,10 +125,6 @@ def _copy(
     check: Callable[[Tx], object],
     progress: Callable[[int, int], object],
 ) -> bool:
-    if not source.holds_ledger(old):
-        raise InvalidInput(f"{source.location} is empty, so there is nothing to copy. Check --db.")
-    if old.exchange([("SELECT 1 FROM earmark WHERE retired IS NULL", ())]):
-        migrate(source, old)
     target.prepare(new)
     # This lock is kept until the original is retired, so that it cannot spend what the copy lacks.
     old.begin(Mode.WRITE)
@@ -171,9 +176,8 @@ def _claim(source: SQLite, original: _Mark, target: Postgres, new: Connection) -
 
 def _tables(old: Connection, target: Postgres, new: Connection) -> list[str]:
     """The tables that the migrations made, each after those that it refers to."""
-    sql = "SELECT tablename FROM pg_tables WHERE schemaname = ? AND tablename <> 'earmark'"
     order = TopologicalSorter[str]()
-    for (table,) in new.exchange([(sql, (target.schema,))]):
+    for table in set(target.tables(new)) - {"earmark"}:
         parents = old.exchange([('SELECT "table" FROM pragma_foreign_key_list(?)', (table,))])
         order.add(table, *(parent for (parent,) in parents if parent != table))
     return list(order.static_order())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from earmark.store.driver import Connection, Mode
 from earmark.store.journal import HEADS, JOURNAL, Entry, Head, facts_text, link
 from earmark.store.plan import NeedsLocks, Plan, Wanted, named_lock, root_lock
-from earmark.store.table import Query, Row, Statement, Table
+from earmark.store.table import Query, Row, Statement, Table, in_ascii
 from earmark.values.clock import Clock, instant, to_micros
 from earmark.values.errors import Denied
 from earmark.values.names import ADMIN, root_of
@@ -231,6 +231,8 @@ class Tx:
             self.lock(lock)
         head = self.get(HEADS, chain) or Head(chain)
         text = facts_text({name: fact for name, fact in facts.items() if fact is not None})
+        if not self._connection.utf8:
+            text = in_ascii(text)
         entry = link(head, self.now, self.command_id, self.actor, kind, subject, text)
         self._write(HEADS, (chain,), Head(chain, entry.seq, entry.hash))
         self._write(JOURNAL, (chain, entry.seq), entry)
