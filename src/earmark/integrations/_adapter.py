@@ -28,6 +28,14 @@ R = TypeVar("R")
 TaskOf = Callable[[Any], Task]
 
 _job_run: ContextVar[JobRun | None] = ContextVar("earmark.job_run", default=None)
+_tool_call: ContextVar[_ToolCall | None] = ContextVar("earmark.tool_call", default=None)
+
+
+@dataclass
+class _ToolCall:
+    """A tool that an adapter is running. Work that it leaves in the background outlives it."""
+
+    running: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,10 @@ async def attempt(
     """Run a tool in its task. An error that no model could act on is raised, to stop the run."""
     async with task_of(context) if task_of else nullcontext():
         inside, run = scope.get(), _job_run.get()
-        # An agent inside this tool is not the job's own run: its requests surface here.
-        nested = _job_run.set(None)
+        outer, this = _tool_call.get(), _ToolCall()
+        is_sub_agent = outer is not None and outer.running
+        # An agent inside this tool is not the job's own run: its requests are raised to here.
+        nested, called = _job_run.set(None), _tool_call.set(this)
         enter(inside and replace(inside, tool_call_id=_recordable(call_id)))
         try:
             return await tool()
@@ -66,12 +76,14 @@ async def attempt(
                 return Tell(for_model(error))
             if run is not None:
                 run.requests[call_id] = error
-            elif inside.lease is not None:
-                # A paused run returns, and its job would count as done with nothing paid.
+            elif is_sub_agent or inside.lease is not None:
+                # A paused run returns, and the tool or job that made it would count as done.
                 raise
             return Pause(_request(error), error)
         finally:
             enter(inside)
+            this.running = False
+            _tool_call.reset(called)
             _job_run.reset(nested)
 
 
