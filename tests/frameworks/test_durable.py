@@ -1,9 +1,11 @@
 """A durable engine runs a step again after a crash. Earmark keeps that from paying again."""
 
+import asyncio
 import sys
 
 import pytest
 from support.durable import Shop, running, wait_for
+from support.loopback import Reply, serving
 from support.programs import ROOT
 
 import earmark
@@ -38,3 +40,21 @@ def test_only_what_waiting_can_mend_is_retried():
     retried = {e.code for e in earmark.EarmarkError.__subclasses__() if should_retry(e("no"))}
     assert retried == {"outcome_unknown", "approval_required", "unavailable"}
     assert should_retry(TimeoutError())
+
+
+@pytest.mark.parametrize("busy", [True, False])
+def test_temporal_retries_a_receiver_that_was_busy(in_task, busy):
+    from temporalio.exceptions import ApplicationError
+
+    from earmark.integrations.temporal import Earmark
+    from earmark.receivers.http import Endpoint
+
+    class Activity:
+        async def execute_activity(self, _):
+            return await asyncio.to_thread(buy)
+
+    with serving(lambda _: Reply(429 if busy else 402)) as url:
+        buy = Endpoint(url, no_effect=[402, 429]).action(cost="1 USD", key=lambda: "A", name="buy")
+        with pytest.raises(ApplicationError) as raised:
+            asyncio.run(Earmark().intercept_activity(Activity()).execute_activity(None))
+    assert (raised.value.type, raised.value.non_retryable) == ("denied", not busy)

@@ -11,6 +11,7 @@ from support.loopback import Reply, serving
 from support.programs import free_port
 
 import earmark
+from earmark.integrations.dbos import should_retry
 from earmark.receivers import Declined
 from earmark.receivers.http import Endpoint
 from earmark.testing import check_receiver
@@ -134,9 +135,10 @@ def test_a_slow_answer_is_unknown(vendor, drips):
 
 
 def test_no_connection_is_no_effect(ledger):
-    with pytest.raises(Declined, match="no connection"):
+    with pytest.raises(Declined, match="no connection") as raised:
         tool(f"http://127.0.0.1:{free_port()}")("A1", 30)
     assert ledger.operations()[0].state == "released"
+    assert should_retry(raised.value)
 
 
 def test_a_declared_status_releases(ledger, vendor):

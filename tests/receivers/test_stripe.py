@@ -11,6 +11,7 @@ from support.loopback import Reply
 from support.programs import free_port
 
 import earmark
+from earmark.integrations.dbos import should_retry
 from earmark.receivers import Declined
 from earmark.receivers.stripe import Payments, Refunds
 
@@ -241,6 +242,25 @@ def test_a_refusal_releases(ledger, account, refund, reply):
         refund(payment, 30)
     assert (account.refunded(payment), len(account.posts), money(ledger)) == ([], 1, (0, 0))
     assert "sk_test" not in f"{raised.value} {ledger.operations()[0].reason}"
+    assert should_retry(raised.value) == (reply.status == 429)
+
+
+@pytest.mark.backends("sqlite", "postgres")
+def test_a_refused_connection_releases_and_is_worth_retrying(ledger):
+    client = local_stripe.client_at(f"http://127.0.0.1:{free_port()}", max_network_retries=0)
+    for service, ids in ((Refunds, ["pi_1"]), (Payments, ["cus_1", "pm_1"])):
+        with pytest.raises(Declined) as raised:
+            service(client).action(cost="{amount} USD", key="{amount}")(*ids, 30)
+        assert (should_retry(raised.value), money(ledger)) == (True, (0, 0))
+
+
+def test_the_callers_own_refused_connection_proves_nothing(ledger, account, refund):
+    payment = account.payment()
+    account.script(None)
+    try:
+        raise ConnectionRefusedError
+    except ConnectionRefusedError:
+        assert unknown(refund, payment, 30).state == "unknown"
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,10 @@ from earmark.values.errors import ApprovalRequired, EarmarkError, OutcomeUnknown
 
 
 def is_final(error: BaseException) -> bool:
-    """False for what a lookup, an approver or a restart will mend, and for errors not Earmark's."""
-    mends = OutcomeUnknown | ApprovalRequired | Unavailable
-    return isinstance(error, EarmarkError) and not isinstance(error, mends)
+    """False for what a lookup, an approver or time will mend, and for errors not Earmark's."""
+    if not isinstance(error, EarmarkError):
+        return False
+    receiver_was_busy = getattr(error, "_temporary", False)
+    return not (
+        receiver_was_busy or isinstance(error, OutcomeUnknown | ApprovalRequired | Unavailable)
+    )

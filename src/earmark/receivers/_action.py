@@ -20,6 +20,10 @@ class Declined(Denied):
     """The receiver refused the call for `reason`. Nothing happened, and the money is released."""
 
 
+class NotNow(NoEffect):
+    """The service was busy or out of reach, so the same call may well succeed later."""
+
+
 class StillPending(Exception):
     """The service has the request and has not finished it. The ledger records this class's name."""
 
@@ -81,7 +85,7 @@ class Service(ABC):
             result = guarded(*args, **kwargs)
             if isinstance(result, NoEffect):
                 message = f"{called} had no effect: {result.reason.rstrip('.')}."
-                raise Declined(message, reason=result.reason)
+                raise Declined(message, reason=result.reason, _temporary=isinstance(result, NotNow))
             return result
 
         tool.__annotations__ = dict(types)  # From Python 3.14, `wraps` leaves assigned ones behind.

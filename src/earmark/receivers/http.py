@@ -10,7 +10,7 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
-from earmark.receivers._action import Service, StillPending
+from earmark.receivers._action import NotNow, Service, StillPending
 from earmark.runtime.template import Template
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Call
@@ -25,6 +25,7 @@ except ModuleNotFoundError as error:
 
 __all__ = ["Endpoint"]
 
+_BUSY = (408, 425, 429, 503)
 _Found = Applied | NoEffect | None
 _DONE = (200, 201, 204)
 _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
@@ -97,10 +98,11 @@ class Endpoint(Service):
         try:
             response = self._client.send(request, stream=True)
         except _NEVER_SENT as error:
-            return NoEffect(f"Nothing was sent, since no connection was made: {error}")
+            return NotNow(f"Nothing was sent, since no connection was made: {error}")
         try:
             if response.status_code in self._no_effect:
-                return NoEffect(f"The service answered {response.status_code}")
+                refusal = NotNow if response.status_code in _BUSY else NoEffect
+                return refusal(f"The service answered {response.status_code}")
             if (found := self._evidence(response)) is None:
                 raise StillPending("The service has not finished the request.")
             return found

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+import sys
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from itertools import islice
 from typing import Any, ClassVar
 
-from earmark.receivers._action import Service, StillPending
+from earmark.receivers._action import NotNow, Service, StillPending
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Call
 from earmark.values.amount import ONE, Amount, from_micros
@@ -68,15 +69,22 @@ class _Stripe(Service):
         except InvalidInput as error:
             return NoEffect(f"Nothing was sent to Stripe: {error}")
         except stripe.StripeError as error:
-            return NoEffect(f"The payment could not be read first: {_cause(error)}")
+            status = error.http_status
+            refusal = NotNow if status is None or status == 429 or status >= 500 else NoEffect
+            return refusal(f"The payment could not be read first: {_cause(error)}")
         # Not the digest: a restored ledger quotes afresh, and Stripe replays only equal requests.
         params["metadata"] = {_KEY: call.idempotency_key, "earmark_operation": call.operation_id}
+        already_handling = sys.exception()
         try:
             made = self._create(
                 params, {"idempotency_key": call.idempotency_key, "max_network_retries": 0}
             )
         except stripe.StripeError as error:
-            if isinstance(error, _REFUSALS) or _is_rate_limit(error):
+            if _is_rate_limit(error):
+                return NotNow(_cause(error))
+            if _never_connected(error, already_handling):
+                return NotNow("Nothing was sent, since Stripe refused the connection")
+            if isinstance(error, _REFUSALS):
                 return NoEffect(_cause(error))
             raise
         if (evidence := self._evidence(made.to_dict())) is None:
@@ -203,6 +211,14 @@ def _is_rate_limit(error: stripe.StripeError) -> bool:
     """A 429 can also be a lock's timeout, which comes after the work has begun."""
     limited = "stripe-rate-limited-reason" in map(str.lower, error.headers or ())
     return isinstance(error, stripe.RateLimitError) and (limited or _code(error) == "rate_limit")
+
+
+def _never_connected(error: stripe.StripeError, already_handling: BaseException | None) -> bool:
+    """The SDK has one error for every network fault, so only its first cause tells them apart."""
+    first: BaseException = error
+    while (cause := first.__cause__ or first.__context__) and cause is not already_handling:
+        first = cause
+    return isinstance(first, ConnectionRefusedError)
 
 
 def _code(error: stripe.StripeError) -> str | None:
