@@ -9,7 +9,7 @@ from typing import Annotated, Any, Generic, TypeVar
 from pydantic import Field
 
 from earmark.store.table import Table
-from earmark.store.tx import Tx
+from earmark.store.tx import Tx, Wanted
 from earmark.values.errors import InvalidInput
 from earmark.values.names import MAX_INTEGER
 
@@ -74,23 +74,26 @@ def page(
 ) -> Page[R]:
     """`order` is a time column, then the text columns that break its ties.
 
-    `size` is SQL for the bytes of a row's payload, in a table where they can be many.
+    `size` is SQL for the bytes of a row's payload, in a table where they can be many. The text
+    columns must then be the table's key.
     """
     columns = ", ".join(order)
     where, values = joined([*conditions, older_than(order, after)])
-    newest = "ORDER BY " + ", ".join(f"{name} DESC" for name in order)
     select = table.select.replace("SELECT ", f"SELECT {columns}, ", 1)
-    first = select if size is None else f"SELECT {columns}, {size} FROM {table.name}"
-    rows = tx.rows(f"{first} WHERE {where} {newest} LIMIT {limit + 1}", *values)
-    count = limit if size is None else how_many_fit(row[-1] for row in rows[:limit])
-    more, rows = len(rows) > count, rows[:count]
-    last = rows[-1][: len(order)] if rows else ()
-    if size is not None and rows:
-        as_far = f"({columns}) >= ({', '.join('?' * len(order))})"
-        sql = f"{select} WHERE {where} AND {as_far} {newest} LIMIT ?"
-        rows = tx.rows(sql, *values, *last, len(rows))
-    items = tuple(table.decode(row[len(order) :]) for row in rows)
-    return Page(items, "\n".join(map(str, last)).encode().hex() if more else None)
+    if size is not None:
+        select = f"SELECT {columns}, {size} FROM {table.name}"
+    newest = ", ".join(f"{name} DESC" for name in order)
+    rows = tx.rows(f"{select} WHERE {where} ORDER BY {newest} LIMIT {limit + 1}", *values)
+    if size is None:
+        items = [table.decode(row[len(order) :]) for row in rows[:limit]]
+    else:
+        keys = [row[1:-1] for row in rows[: how_many_fit(row[-1] for row in rows[:limit])]]
+        tx.load(Wanted(table, key) for key in keys)
+        items = [record for key in keys if (record := tx.get(table, *key))]
+    if len(items) == len(rows):
+        return Page(tuple(items))
+    last = rows[len(items) - 1][: len(order)]
+    return Page(tuple(items), "\n".join(map(str, last)).encode().hex())
 
 
 def bytes_of(*columns: str) -> str:

@@ -13,7 +13,7 @@ from enum import Enum
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, WithJsonSchema
 
 from earmark.values.data import number_text, plain
 from earmark.values.errors import InvalidInput, shown
@@ -82,9 +82,11 @@ def check_labels(labels: object) -> dict[str, str]:
 
 LabelName = Annotated[str, PlainValidator(check_label_name, json_schema_input_type=str)]
 LabelText = Annotated[
-    str, PlainValidator(lambda value: label_text(value), json_schema_input_type=str | float)
+    str, PlainValidator(lambda value: label_text(value), json_schema_input_type=str)
 ]
 Labels = Annotated[
-    Mapping[str, Any], PlainValidator(check_labels, json_schema_input_type=dict[str, str | float])
+    Mapping[str, Any],
+    PlainValidator(check_labels),
+    WithJsonSchema({"type": "object", "additionalProperties": {"type": "string"}}),
 ]
 """An argument that becomes a `dict[str, str]`."""
