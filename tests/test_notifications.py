@@ -3,16 +3,26 @@ import base64
 import json
 import logging
 import threading
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from standardwebhooks import Webhook
+from support.cli import in_process
+from support.effort import total_effort
+from support.spending import approved, refused
 
 import earmark
+from earmark.admission.policy import apply_policy
 from earmark.server import notifier
+from earmark.spending.news import payment_reversed
+from earmark.store.command import command
 
 SECRET = "whsec_" + base64.b64encode(b"a secret of some length").decode()
+SLACK = {"kind": "slack", "url_env": "SLACK_URL", "console_url": "https://earmark.example"}
+ASKS = "alice asks for approval to pay for 60 USD, from team."
+WHY = "Why: team needs approval above 50 USD. Asked: dana."
 
 
 class Listener(BaseHTTPRequestHandler):
@@ -23,6 +33,8 @@ class Listener(BaseHTTPRequestHandler):
             return
         self.server.heard.append((dict(self.headers), body))
         self.send_response(self.server.status)
+        if self.server.retry_after:
+            self.send_header("Retry-After", self.server.retry_after)
         self.end_headers()
 
     def log_message(self, *_):
@@ -34,6 +46,7 @@ def listener(monkeypatch):
     monkeypatch.setenv("HOOK_SECRET", SECRET)
     with ThreadingHTTPServer(("127.0.0.1", 0), Listener) as server:
         server.heard, server.status, server.done = [], 204, threading.Event()
+        server.retry_after = None
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -54,9 +67,9 @@ def news(address, listener):
     """Send what is due, and return what the listener newly heard, with signatures checked."""
 
     async def send():
-        async with await earmark.connect_async(**address) as ledger:
-            for notification in await ledger.notifications():
-                await notifier.drain(ledger._session, notification)
+        ledger = await earmark.connect_async(**address)
+        async with ledger, notifier.sending(ledger._session) as sender:
+            await sender.start_due()
 
     def news(signed=True):
         listener.heard.clear()
@@ -67,6 +80,14 @@ def news(address, listener):
     return news
 
 
+@pytest.fixture
+def slack(ledger, alice, news, listener, monkeypatch):
+    """Make ops a Slack channel, and return a function that sends what is due and gives its texts."""
+    monkeypatch.setenv("SLACK_URL", listener.url)
+    ledger.set_notification("ops", url=None, **SLACK)
+    return lambda: [message["text"] for message in news(signed=False)]
+
+
 @earmark.action(cost="{amount} USD", key="{order}", actual=lambda charged: f"{charged} USD")
 def pay(order: str, amount: int, charged: int | None = None, lost: bool = False):
     if lost:
@@ -74,9 +95,9 @@ def pay(order: str, amount: int, charged: int | None = None, lost: bool = False)
     return charged or amount
 
 
-def ask(alice, path="team"):
+def ask(alice, path="team", amount=60):
     with alice.task(path), pytest.raises(earmark.ApprovalRequired) as asked:
-        pay("private-order", 60)
+        pay("private-order", amount)
     return asked.value.quote
 
 
@@ -86,7 +107,7 @@ def test_a_request_is_announced_once_and_without_its_arguments(alice, news, list
     [heard] = news()
     assert heard["type"] == "earmark.approval"
     assert heard["data"]["id"] == quote.id
-    assert heard["data"]["text"] == "alice asks for approval to pay for 60 USD, from team."
+    assert heard["data"]["text"] == f"{ASKS} {WHY}"
     assert b"private-order" not in listener.heard[0][1]
     assert news() == []
 
@@ -145,7 +166,7 @@ def test_only_the_chosen_occasions_and_budget_are_heard(ledger, alice, news):
 
 def test_a_failed_send_is_repeated_under_its_id_for_three_days(alice, news, listener, clock):
     listener.status = 500
-    ask(alice)
+    approved(alice, "60 USD", "team", expires_at=clock.now() + timedelta(days=7))
     ids = []
     for _ in range(3):
         assert len(news()) == 1
@@ -164,7 +185,7 @@ def test_slack_gets_a_link_and_no_markup(ledger, alice, news, listener, monkeypa
     quote = ask(alice, "team/<!channel>")
     text = (
         "alice asks for approval to pay for 60 USD, from team/&lt;!channel&gt;. "
-        f"<https://earmark.example/find?id={quote.id}|Open in Earmark>"
+        f"{WHY} <https://earmark.example/find?id={quote.id}|Open in Earmark>"
     )
     assert news(signed=False) == [{"text": text}]
     assert "hidden" not in caplog.text
@@ -228,3 +249,227 @@ def test_certificates_that_cannot_be_loaded_are_logged_and_tried_again(
     assert "FileNotFoundError" in caplog.text
     clock.advance(timedelta(hours=1))
     assert [heard["data"]["id"] for heard in news()] == [quote.id]
+
+
+def lose(alice, order, path="team"):
+    with alice.task(path), pytest.raises(earmark.OutcomeUnknown) as lost:
+        pay(order, 1, lost=True)
+    return lost.value.operation.id
+
+
+def ids(heard):
+    return [one["data"]["id"] for one in heard]
+
+
+def test_only_the_live_wording_of_a_request_is_sent(alice, slack, clock):
+    for amount in range(51, 81):
+        quote = ask(alice, amount=amount)
+    [text] = slack()
+    assert text.startswith("alice asks for approval to pay for 80 USD") and quote.id in text
+    clock.advance(3600)
+    assert slack() == []
+
+
+def test_news_that_is_no_longer_true_is_not_sent(ledger, alice, news, listener, clock):
+    listener.status = 500
+    answered, _ = approved(alice, "60 USD", "team")
+    approved(alice, "60 USD", "team", expires_at=clock.now() + timedelta(minutes=20))
+    settled, live = lose(alice, "a"), lose(alice, "b")
+    quote, approval = approved(alice, "50 USD", "team")
+    alice.reserve("held", quote.id, approval.id)
+    ledger.set_notification("ops", percent=60)
+    with alice.task("team"):
+        pay("c", 10)
+    clock.advance(900)
+    tried = [heard["type"] for _ in range(6) for heard in news()]
+    assert sorted(tried) == [
+        f"earmark.{o}" for o in ("approval",) * 2 + ("budget", *["unknown"] * 2)
+    ]
+    ledger.reject(answered.id)
+    ledger.resolve(settled, earmark.Applied())
+    alice.cancel("held")
+    listener.status = 204
+    clock.advance(900)
+    assert ids(news()) == [live]
+    with alice.task("team"):
+        pay("d", 50)
+    assert [heard["data"]["percent"] for heard in news()] == ["62"]
+
+
+def test_a_request_names_those_who_have_yet_to_answer(ledger, alice, news):
+    ledger.set_budget("team", approvers=["dana", "eli", "flo", "alice"], quorum=2)
+    ledger.set_resource("order-7", version=1)
+    quote, _ = approved(alice, "60 USD", "team", action="pay", resource="order-7")
+    ledger.acting_as("eli").approve(quote.id, quote.digest)
+    [heard] = news()
+    why = "team needs approval above 50 USD"
+    assert (
+        heard["data"]["text"] == f"{ASKS} For: resource order-7. Why: {why}. Asked: 1 of dana, flo."
+    )
+    assert heard["data"]["reasons"] == [{"text": why, "people": ["dana", "flo"], "missing": 1}]
+
+
+def test_a_burst_is_one_slack_message_though_two_notifications_share_it(ledger, alice, slack):
+    ledger.set_notification("twin", **SLACK)
+    for _ in range(25):
+        approved(alice, "60 USD", "team", action="pay")
+    [text] = slack()
+    first, *middle, last = text.split("\n• ")
+    assert first == "25 notifications (25 approval):"
+    assert [line.partition(" <")[0] for line in middle] == [f"{ASKS} {WHY}"] * 10
+    assert last == "And 15 more. <https://earmark.example/|Open the inbox>"
+
+
+@pytest.mark.backends("sqlite")
+def test_slack_gets_one_message_a_second_and_fewer_in_a_long_burst(alice, slack, clock):
+    sent_at = []
+    for half_second in range(42):
+        approved(alice, "60 USD", "team")
+        sent_at += [half_second / 2] * len(slack())
+        clock.advance(0.5)
+    assert sent_at == [0, 1, 2, 3, 4, 10, 20]
+
+
+@pytest.mark.parametrize(("header", "wait"), [("45", 45), (None, 30), ("soon", 30), ("date", 600)])
+def test_nothing_is_sent_until_retry_after_has_passed(alice, news, listener, clock, header, wait):
+    if header == "date":
+        header = format_datetime(datetime.now(UTC) + timedelta(seconds=wait), usegmt=True)
+    listener.status, listener.retry_after = 429, header
+    asked = [approved(alice, "60 USD", "team")[0].id for _ in range(5)]
+    assert len(news()) == 1
+    listener.status = 204
+    asked.append(approved(alice, "60 USD", "team")[0].id)
+    clock.advance(wait * 0.9)
+    assert news() == []
+    clock.advance(wait * 0.1)
+    assert sorted(ids(news())) == sorted(asked)
+
+
+def test_a_message_that_is_refused_holds_up_no_other(alice, news, listener):
+    listener.status = 400
+    ask(alice)
+    news()
+    listener.status = 204
+    quote, _ = approved(alice, "60 USD", "team")
+    assert ids(news()) == [quote.id]
+
+
+def test_an_unanswered_request_is_escalated_once(ledger, alice, news, listener, clock):
+    earlier = ask(alice)
+    clock.advance(300)
+    settings = {"url": f"{listener.url}/boss", "secret_env": "HOOK_SECRET"}
+    ledger.set_notification("boss", on="overdue", overdue_after=600, **settings)
+    later, answered = (approved(alice, "60 USD", "team")[0] for _ in "ab")
+    assert {heard["type"] for heard in news()} == {"earmark.approval"}
+    ledger.approve(answered.id, answered.digest)
+    clock.advance(299)
+    assert news() == []
+    clock.advance(1)
+    [heard] = news()
+    assert (heard["type"], heard["data"]["id"]) == ("earmark.overdue", earlier.id)
+    assert heard["data"]["text"] == f"Still unanswered after 10 minutes: {ASKS} {WHY}"
+    ledger.set_notification("boss", overdue_after=400)
+    clock.advance(100)
+    assert ids(news()) == [later.id]
+    # ops does not name the occasion, so its own hour passes in silence.
+    clock.advance(7200)
+    assert news() == []
+
+
+def test_a_reversal_is_sent_only_where_it_is_named(ledger, alice, news, listener, clock):
+    settings = {"url": f"{listener.url}/books", "secret_env": "HOOK_SECRET"}
+    ledger.set_notification("books", on="reversal", **settings)
+    id = lose(alice, "a")
+    before = ledger.operation(id)
+    clock.advance(180)
+    ledger.resolve(id, earmark.NoEffect("returned"))
+
+    @command()
+    def announce(tx) -> None:
+        tx.ports.post(tx, payment_reversed(before, "the card was closed"))
+
+    asyncio.run(ledger._session.run(announce))
+    [heard] = news()
+    assert heard["type"] == "earmark.reversal"
+    text = "pay for 1 USD in team failed after it had succeeded: the card was closed."
+    assert heard["data"]["text"] == text
+
+
+def test_each_notification_hears_of_an_unknown_at_its_own_time(
+    ledger, alice, news, listener, clock
+):
+    settings = {"url": listener.url, "secret_env": "HOOK_SECRET", "on": "unknown"}
+    ledger.set_notification("quick", unknown_after=5, **settings)
+    id, heard = lose(alice, "a"), []
+    for seconds in (4, 1, 894, 1):
+        clock.advance(seconds)
+        heard.append(ids(news()))
+    assert heard == [[], [id], [], [id]]
+    clock.advance(timedelta(days=30))
+    ledger.set_notification("new", budget="team", **settings)
+    assert (ids(news()), news()) == ([id], [])
+
+
+def test_an_unknown_is_announced_after_the_clock_has_gone_back(alice, news, clock):
+    start = clock.now()
+    clock.advance(timedelta(days=1))
+    for order in "ab":
+        id = lose(alice, order)
+        assert news() == []
+        clock.advance(900)
+        assert ids(news()) == [id]
+        clock.set(start)
+
+
+def test_a_mended_url_gets_what_the_broken_one_put_off(ledger, alice, news, listener):
+    listener.status, listener.retry_after = 429, "3600"
+    quote = ask(alice)
+    news()
+    listener.status = 204
+    ledger.set_notification("ops", url=f"{listener.url}/mended")
+    assert ids(news()) == [quote.id]
+
+
+def test_a_removed_notification_sends_nothing_more(ledger, alice, news, listener, clock, address):
+    listener.status = 500
+    ask(alice)
+    news()
+    assert in_process("notification", "list", "--db", address["url"]).lines[1].startswith("ops web")
+    assert in_process("notification", "remove", "ops", "--db", address["url"]).code == 0
+    assert ledger.notifications() == []
+    with refused("not_found"):
+        ledger.remove_notification("ops")
+    ledger.set_notification("ops", url=listener.url, secret_env="HOOK_SECRET")
+    clock.advance(3600)
+    assert news() == []
+    assert ledger.verify().ok
+
+
+def test_the_cost_follows_what_is_due(ledger, alice, news, listener, clock, backend):
+    """Many tenants, a backlog behind a 429, and unknowns that were announced all cost nothing."""
+    ledger.set_budget("down", spenders="alice", approve_above="0 USD")
+    ledger.set_budget("lost", spenders="alice")
+    secret = {"secret_env": "HOOK_SECRET"}
+    ledger.set_notification("ops", budget="team")
+    ledger.set_notification("down", url=f"{listener.url}/down", budget="down", **secret)
+    listener.status, listener.retry_after = 429, "86400"
+    costs = []
+    for tenants in (range(3), range(3, 120)):
+        names = [f"tenant-{n}" for n in tenants]
+        hooks = {n: {"url": f"{listener.url}/{n}", "budget": n, **secret} for n in names}
+        policy = {"budgets": {n: {} for n in names}, "notifications": hooks}
+        asyncio.run(ledger._session.run(apply_policy, policy))
+        for name in names[:40]:
+            approved(alice, "1 USD", "down")
+            lose(alice, name, "lost")
+        clock.advance(900)
+        news()
+        listener.status = 204
+
+        def work():
+            quote, _ = approved(alice, "60 USD", "team")
+            assert ids(news()) == [quote.id]
+
+        work()
+        costs.append(total_effort(backend, work))
+    assert costs[1] <= costs[0] + 10, costs

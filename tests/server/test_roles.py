@@ -9,7 +9,7 @@ import apsw
 import pytest
 from support.tenants import ACTORS, CLAIM, populate
 
-from earmark import admission, audit, spending
+from earmark import admission, audit, notifications, spending, tokens
 from earmark.server.commands import COMMANDS
 from earmark.store.command import Command
 from earmark.testing import ManualClock
@@ -93,6 +93,7 @@ GUARDED = {
         },
     ),
     "notifications": ("admin", {}),
+    "remove_notification": ("admin", {"name": "acme-hook"}),
     "apply_policy": ("admin", {"policy": {"budgets": {"acme": {"limits": ["1 USD"]}}}}),
     "why": (READERS, {"id": "acme-paid"}),
     "export_page": (READERS, {"kind": "operations", "budget": "acme"}),
@@ -115,7 +116,7 @@ FILTERED = {
     "resume_jobs": ("admin worker", {"workflow": "acme-flow"}),
     "jobs": (READERS, {}),
 }
-NOT_SERVED = {"token_holder", "post_unknown", "take_notices", "mark_sent"}
+NOT_SERVED = {"token_holder", "run_token", "gather", "prepare", "take", "finish"}
 
 
 class World:
@@ -160,7 +161,7 @@ def world(tmp_path_factory, open_site):
 def test_the_tables_name_every_command():
     declared = {
         value.name
-        for package in (spending, admission, audit)
+        for package in (spending, admission, audit, notifications, tokens)
         for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
         for value in vars(import_module(found.name)).values()
         if isinstance(value, Command)

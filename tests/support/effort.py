@@ -1,5 +1,6 @@
 """How hard a database works on each query: SQLite's steps, or the rows that PostgreSQL reads."""
 
+import re
 from collections import Counter
 from itertools import count
 
@@ -13,7 +14,7 @@ ROWS_READ = """(
         + CASE relkind WHEN 'r' THEN pg_stat_get_xact_tuples_returned(oid) ELSE 0 END)
     FROM pg_class WHERE oid IN (
         SELECT unnest(ARRAY[indrelid, indexrelid]) FROM pg_index
-        WHERE indrelid = ANY (CAST('{jobs,events,budgets,resources,journal,operations,quotes,approvals,counters,roles}' AS regclass[]))
+        WHERE indrelid = ANY (CAST('{jobs,events,budgets,resources,journal,operations,quotes,approvals,counters,roles,notifications,outbox,destinations}' AS regclass[]))
     )
 )"""
 
@@ -55,3 +56,34 @@ def effort_of(backend, work):
 def grown(small, large, by):
     """The queries that took more the second time, with what they took."""
     return {text.partition("FROM")[2]: n for text, n in large.items() if n > small[text] + by}
+
+
+def total_effort(backend, work):
+    """Run something, and add up the steps of all its statements, or the rows of all its queries."""
+    if backend == "postgres":
+        exchange, rows = PostgresConnection.exchange, []
+
+        def measured(connection, statements):
+            answer = exchange(connection, statements)
+            text, _ = statements[-1]
+            if text.startswith("SELECT") and not re.search("pg_|set_config", text):
+                rows.append(rows_of(exchange, connection, statements[-1]))
+            return answer
+
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(PostgresConnection, "exchange", measured)
+            work()
+        return sum(rows)
+    exchange, steps = SQLiteConnection.exchange, count()
+
+    def counted(connection, statements):
+        connection.db.set_progress_handler(lambda: next(steps) < 0, 1)
+        try:
+            return exchange(connection, statements)
+        finally:
+            connection.db.set_progress_handler(None)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SQLiteConnection, "exchange", counted)
+        work()
+    return next(steps)

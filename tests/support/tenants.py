@@ -29,6 +29,7 @@ def populate(ledger, clock):
     ledger.set_workflow(
         "acme-flow", actor="worker", budget="acme", sources="acme-feed", max_attempts=1, lease=3600
     )
+    ledger.set_notification("acme-hook", on=[], url_env="UNSET_URL", secret_env="UNSET_SECRET")
     ledger.set_resource("acme-item", version=1)
     ledger.set_schedule("acme-tick", cron="* * * * *", workflow="acme-flow")
 

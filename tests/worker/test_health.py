@@ -2,6 +2,8 @@
 
 import logging
 import re
+import subprocess
+import sys
 
 import httpx2
 import pytest
@@ -38,3 +40,22 @@ def test_the_probe_fails_while_the_ledger_does_not_answer(ledger, caplog, monkey
         assert status() == 503
         with refused("unavailable", "--health-port"), probe(worker, "127.0.0.1", port):
             pass
+
+
+@pytest.mark.backends("sqlite")
+def test_the_command_serves_the_probe(ledger, database, tmp_path):
+    shop(ledger)
+    (tmp_path / "app.py").write_text(
+        "import earmark\nwork = earmark.handler('restock')(lambda job: 0)"
+    )
+    command = [sys.executable, "-m", "earmark.cli", "worker", "app", "--db", database]
+    with subprocess.Popen(
+        [*command, "--health-port", "0"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+    ) as worker:
+        try:
+            port = re.search(r"on port (\d+)", worker.stderr.readline())[1]
+            with httpx2.Client(verify=False, trust_env=False) as http:
+                until(lambda: http.get(f"http://127.0.0.1:{port}/healthz").status_code == 200)
+        finally:
+            worker.terminate()
+    assert worker.returncode == 0

@@ -47,6 +47,7 @@ COMMANDS = {
         "cancel": ("repairs", "Cancel a job or a reservation."),
         "retry": ("repairs", "Run a failed job again."),
         "readmit": ("repairs", "Decide again on a refused event."),
+        "notification": ("notifications", "List notifications, or remove one."),
         "credit": ("repairs", "Book money that came back."),
     },
     "Keep": {
@@ -112,7 +113,7 @@ def _overview() -> None:
     for heading, group in COMMANDS.items():
         typer.secho(f"\n{heading}", bold=True)
         for name, (_, summary) in group.items():
-            typer.echo(f"  {typer.style(name.ljust(12), fg='cyan')}{summary}")
+            typer.echo(f"  {typer.style(name.ljust(14), fg='cyan')}{summary}")
     typer.echo("\n`earmark COMMAND --help` tells more.")
 
 

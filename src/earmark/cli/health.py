@@ -37,7 +37,8 @@ def probe(worker: Worker[Any], host: str, port: int | None) -> Iterator[None]:
 
         def do_GET(self) -> None:
             if self.path.partition("?")[0] != "/healthz":
-                return self.send_error(404)
+                self.send_error(404)
+                return
             healthy = worker.healthy
             self.send_response(200 if healthy else 503)
             self.send_header("Content-Type", "application/json")

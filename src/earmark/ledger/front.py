@@ -61,6 +61,7 @@ class _Front:
     budgets = method(_spent.budgets)
     balances = method(_spent.balances)
     set_notification = method(_notifications.set_notification)
+    remove_notification = method(_notifications.remove_notification)
     notifications = method(_notifications.notifications)
     set_resource = method(_resources.set_resource)
     resource = method(_resources.resource)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
+from earmark.notifications import outbox
 from earmark.spending.access import budgets_on
 from earmark.spending.news import Occasion
 from earmark.spending.transitions import ATTENTION_AFTER
@@ -18,11 +20,13 @@ from earmark.store.journal import LEDGER_WIDE
 from earmark.store.table import SECONDS, Table, choice, texts
 from earmark.store.tx import Tx, root_lock
 from earmark.values.clock import Duration, Span
-from earmark.values.errors import InvalidInput
+from earmark.values.digest import fingerprint
+from earmark.values.errors import InvalidInput, NotFound
 from earmark.values.names import KEEP, Id, Path, Variable, given
 from earmark.values.validation import Named, OneOrMany
 
-MAX_NOTIFICATIONS = 100
+MAX_NOTIFICATIONS = 20_000
+_BY_DEFAULT = tuple(o for o in Occasion if o not in (Occasion.OVERDUE, Occasion.REVERSAL))
 
 
 class NotificationKind(StrEnum):
@@ -35,7 +39,7 @@ class Notification:
     """A URL that hears of these occasions, under `budget` or anywhere."""
 
     name: str
-    on: tuple[Occasion, ...] = tuple(Occasion)
+    on: tuple[Occasion, ...] = _BY_DEFAULT
     kind: NotificationKind = NotificationKind.WEBHOOK
     url: str | None = None
     url_env: str | None = None
@@ -44,6 +48,7 @@ class Notification:
     percent: int = 80
     unknown_after: Span = ATTENTION_AFTER
     console_url: str | None = None
+    overdue_after: Span = timedelta(hours=1)
 
 
 NOTIFICATIONS = Table(
@@ -54,6 +59,7 @@ NOTIFICATIONS = Table(
     on=texts(Occasion),
     kind=choice(NotificationKind),
     unknown_after=SECONDS,
+    overdue_after=SECONDS,
 )
 
 
@@ -84,10 +90,19 @@ def set_notification(
     percent: Annotated[int, Field(ge=1, le=100, strict=True)] | None = KEEP,
     unknown_after: Duration | None = KEEP,
     console_url: _Url | None = KEEP,
+    overdue_after: Duration | None = KEEP,
 ) -> Notification:
-    """Have a served ledger send a signed webhook or a Slack message. `on=[]` turns it off."""
+    """Have a served ledger send a signed webhook or a Slack message. `on=[]` turns it off.
+
+    `on` lists the occasions, and by default all but `overdue` and `reversal`. `kind` is "webhook" or
+    "slack". It goes to `url`, or to the URL in the server's variable `url_env`, and a webhook is
+    signed with the secret in `secret_env`. `budget` narrows it to that budget and all under it.
+    `percent` is the share of a limit that is `budget` news. `unknown_after` and `overdue_after` are
+    the seconds after which an unknown operation, or a waiting request, is news. `console_url` is
+    the console's address, for links. An omitted field stays as it is.
+    """
     tx.require_admin("set a notification")
-    tx.lock(root_lock(LEDGER_WIDE))
+    tx.lock(root_lock(LEDGER_WIDE), outbox.LOCK)
     before, blank = tx.get(NOTIFICATIONS, name), Notification(name)
     changes = given(
         blank,
@@ -100,17 +115,52 @@ def set_notification(
         percent=percent,
         unknown_after=unknown_after,
         console_url=console_url,
+        overdue_after=overdue_after,
     )
     after = replace(before or blank, **changes)
     _check(after)
     if after.budget is not None:
         budgets_on(tx, after.budget)
-    if before is None and len(notifications(tx)) >= MAX_NOTIFICATIONS:
-        raise InvalidInput(f"A ledger may have {MAX_NOTIFICATIONS} notifications. Reuse a name.")
+    if before is None and tx.rows("SELECT count(*) FROM notifications")[0][0] >= MAX_NOTIFICATIONS:
+        raise InvalidInput(f"A ledger may have {MAX_NOTIFICATIONS:,} notifications. Remove one.")
     if after != before:
         tx.put(NOTIFICATIONS, after)
         tx.record(LEDGER_WIDE, "notification.set", name, **changes)
+        _update_outbox(tx, before, after)
     return after
+
+
+def _update_outbox(tx: Tx, before: Notification | None, after: Notification) -> None:
+    if before is not None and destination_of(before) != destination_of(after):
+        outbox.recall(tx, after.name)
+    for occasion, delay in outbox.DELAYS.items():
+        was, now = (
+            (n.budget, getattr(n, delay)) if n and occasion in n.on else None
+            for n in (before, after)
+        )
+        if was and was != now:
+            outbox.forget_timers(tx, after.name, occasion)
+        if now and was != now:
+            outbox.catch_up(tx, after.name, occasion, after.budget)
+
+
+@command()
+def remove_notification(tx: Tx, name: Id) -> Notification:
+    """Remove the notification `name`, with all that it has not yet sent, and return it."""
+    tx.require_admin("remove a notification")
+    tx.lock(root_lock(LEDGER_WIDE), outbox.LOCK)
+    if (removed := tx.get(NOTIFICATIONS, name)) is None:
+        raise NotFound(f"There is no notification {name}. `earmark notification list` shows them.")
+    tx.delete(NOTIFICATIONS, removed)
+    tx.record(LEDGER_WIDE, "notification.removed", name)
+    outbox.recall(tx, name)
+    tx.execute("DELETE FROM outbox WHERE notification = ?", name)
+    return removed
+
+
+def destination_of(n: Notification) -> str:
+    """An id that is the same for all notifications that send to one URL."""
+    return fingerprint(n.kind.value, n.url or "", n.url_env or "")
 
 
 def _check(n: Notification) -> None:

@@ -89,6 +89,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         tokens.revoke_token,
         tokens.tokens,
         notifications.set_notification,
+        notifications.remove_notification,
         notifications.notifications,
         policy.apply_policy,
         why.why,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from collections import Counter as Tally
 from collections.abc import Iterator
@@ -10,12 +11,13 @@ from functools import cache
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 
+from earmark.notifications import outbox
+from earmark.server.unfinished import JOBS, OPERATIONS, REQUESTS, Unfinished
 from earmark.store.engine import Store
 from earmark.store.tx import Tx
 from earmark.values.amount import ONE
 from earmark.values.clock import to_micros
 from earmark.values.errors import Code
-from earmark.values.names import root_of
 
 MAX_SERIES = 200
 """Pairs of root budget and unit that are shown: those that hold the most."""
@@ -25,10 +27,14 @@ _DECIDED = (
     f"SELECT kind, CASE WHEN kind NOT LIKE '%.refused' THEN NULL {_CODE} END, count(*) "
     "FROM journal WHERE chain = ? AND seq > ? GROUP BY 1, 2"
 )
-_OPEN = (
-    "SELECT budget, unit, state, sum(CAST(held AS DOUBLE PRECISION)), count(*), "
-    "min(dispatched_at) FROM operations WHERE settled_at IS NULL GROUP BY budget, unit, state"
+_NAMED = "SELECT subject, facts FROM journal WHERE chain = ? AND seq > ?"
+_NEXT_DUE = (
+    "SELECT workflow, workflow_version, due_at FROM jobs WHERE due_at IS NOT NULL "
+    "AND (workflow, workflow_version) >= (?, ?) AND NOT EXISTS (SELECT 1 FROM budgets "
+    "WHERE frozen IS NOT NULL AND path || '/' = substr(budget || '/', 1, length(path) + 1)) "
+    "ORDER BY 1, 2, 3 LIMIT 1"
 )
+"""The first job of the next workflow or version. A frozen budget's jobs wait on purpose."""
 
 
 class Metrics:
@@ -53,6 +59,9 @@ class Metrics:
         self._scraping = threading.Lock()
         with store.snapshot() as tx:
             self._counted: dict[str, int] = dict(tx.rows("SELECT chain, seq FROM heads"))
+            self._operations, self._jobs, self._requests = (
+                Unfinished(source, tx) for source in (OPERATIONS, JOBS, REQUESTS)
+            )
         self._registry.register(self)
 
     def observe(self, command: str, outcome: str, seconds: float) -> None:
@@ -65,16 +74,27 @@ class Metrics:
 
     def collect(self) -> list[Metric]:
         with self._store.snapshot() as tx:
-            return [self._decided(tx), *_money(tx), *_queues(tx)]
+            self._catch_up(tx)
+            return [self._decided(), *self._money(tx), *self._queues(tx)]
 
-    def _decided(self, tx: Tx) -> Metric:
+    def _catch_up(self, tx: Tx) -> None:
         """Each scrape reads only the part of the journal that is new since the last."""
-        for chain, seq in tx.rows("SELECT chain, seq FROM heads"):
-            if seq > (counted := self._counted.get(chain, 0)):
-                for kind, code, count in tx.rows(_DECIDED, chain, counted):
-                    noun, _, verb = kind.partition(".")
-                    self._decisions[noun, code or verb] += count
-                self._counted[chain] = seq
+        heads: dict[str, int] = dict(tx.rows("SELECT chain, seq FROM heads"))
+        grown = {c: seen for c, seq in heads.items() if seq > (seen := self._counted.get(c, 0))}
+        entries = sum(heads[chain] - seen for chain, seen in grown.items())
+        names = cache(lambda: _named(tx, grown))
+        for unfinished in (self._operations, self._jobs, self._requests):
+            if unfinished.can_follow(entries):
+                unfinished.follow(tx, entries, names())
+            else:
+                unfinished.reload(tx)
+        for chain, seen in grown.items():
+            for kind, code, count in tx.rows(_DECIDED, chain, seen):
+                noun, _, verb = kind.partition(".")
+                self._decisions[noun, code or verb] += count
+            self._counted[chain] = heads[chain]
+
+    def _decided(self) -> Metric:
         family = CounterMetricFamily(
             "earmark_decisions",
             "Decisions journalled by any process since this server started.",
@@ -84,39 +104,63 @@ class Metrics:
             family.add_metric(labels, count)
         return family
 
+    def _money(self, tx: Tx) -> Iterator[Metric]:
+        held: Tally[tuple[str, str]] = Tally()
+        unknown: Tally[tuple[str, str]] = Tally()
+        for (root, unit, state), micros in self._operations.held.items():
+            held[root, unit] += micros
+            if state == "unknown":
+                unknown[root, unit] += micros
+        shown = sorted(series for series, _ in held.most_common(MAX_SERIES))
+        for name, sums, meaning in (
+            ("earmark_held", held, "Money that reserved and unknown operations hold."),
+            ("earmark_unknown", unknown, "Money that unknown operations hold."),
+        ):
+            family = GaugeMetricFamily(name, meaning, labels=["budget", "unit"])
+            for series in shown:
+                family.add_metric(series, sums[series] / ONE)
+            yield family
+        count = self._operations.counts["unknown"]
+        yield GaugeMetricFamily("earmark_unknown_operations", "Operations that are unknown.", count)
+        yield _age(tx, "unknown", "unknown operation", self._operations.oldest)
 
-def _money(tx: Tx) -> Iterator[Metric]:
-    held: Tally[tuple[str, str]] = Tally()
-    unknown: Tally[tuple[str, str]] = Tally()
-    oldest = now = to_micros(tx.now)
-    unknowns = 0
-    for budget, unit, state, micros, count, since in tx.rows(_OPEN):
-        held[root_of(budget), unit] += micros
-        if state == "unknown":
-            unknown[root_of(budget), unit] += micros
-            unknowns, oldest = unknowns + count, min(oldest, since)
-    shown = sorted(series for series, _ in held.most_common(MAX_SERIES))
-    for name, sums, meaning in (
-        ("earmark_held", held, "Money that reserved and unknown operations hold."),
-        ("earmark_unknown", unknown, "Money that unknown operations hold."),
-    ):
-        family = GaugeMetricFamily(name, meaning, labels=["budget", "unit"])
-        for series in shown:
-            family.add_metric(series, sums[series] / ONE)
+    def _queues(self, tx: Tx) -> Iterator[Metric]:
+        family = GaugeMetricFamily("earmark_jobs", "Jobs that are not finished.", labels=["state"])
+        for state in ("waiting", "pending", "running", "unknown"):
+            family.add_metric([state], self._jobs.counts[state])
         yield family
-    yield GaugeMetricFamily("earmark_unknown_operations", "Operations that are unknown.", unknowns)
-    yield GaugeMetricFamily(
-        "earmark_oldest_unknown_seconds", "The age of the oldest one, or 0.", (now - oldest) / 1e6
-    )
+        yield _age(tx, "due_job", "job that is due and unclaimed", _first_due(tx))
+        count = self._requests.counts["pending"]
+        yield GaugeMetricFamily(
+            "earmark_pending_approvals", "Approvals that wait for people.", count
+        )
+        yield _age(tx, "pending_approval", "request that waits for people", self._requests.oldest)
+        count, since = outbox.backlog(tx)
+        meaning = "Notifications that are due and not yet delivered."
+        yield GaugeMetricFamily("earmark_undelivered_notifications", meaning, count)
+        yield _age(tx, "undelivered_notification", "undelivered notification", since)
 
 
-def _queues(tx: Tx) -> Iterator[Metric]:
-    unfinished = "SELECT state, count(*) FROM jobs WHERE finished_at IS NULL GROUP BY 1"
-    depth: dict[str, int] = dict(tx.rows(unfinished))
-    family = GaugeMetricFamily("earmark_jobs", "Jobs that are not finished.", labels=["state"])
-    for state in ("waiting", "pending", "running", "unknown"):
-        family.add_metric([state], depth.get(state, 0))
-    yield family
-    live = "SELECT count(*) FROM approvals WHERE state = 'pending' AND expires_at > ?"
-    [(pending,)] = tx.rows(live, to_micros(tx.now))
-    yield GaugeMetricFamily("earmark_pending_approvals", "Approvals that wait for people.", pending)
+def _age(tx: Tx, name: str, noun: str, since: int | None) -> Metric:
+    seconds = 0 if since is None else max(to_micros(tx.now) - since, 0) / 1e6
+    meaning = f"How long the oldest {noun} has waited, or 0."
+    return GaugeMetricFamily(f"earmark_oldest_{name}_seconds", meaning, seconds)
+
+
+def _named(tx: Tx, grown: dict[str, int]) -> set[str]:
+    """The ids that new entries are about. An event names its job, and an operation its quote."""
+    names = set()
+    for chain, seen in grown.items():
+        for subject, text in tx.rows(_NAMED, chain, seen):
+            facts = json.loads(text)
+            names |= {subject, str(facts.get("job", "")), str(facts.get("quote", ""))}
+    return names - {""}
+
+
+def _first_due(tx: Tx) -> int | None:
+    """The earliest time that a job is due, by one step through the index for each kind of job."""
+    times, workflow, version = [], "", 0
+    while found := tx.rows(_NEXT_DUE, workflow, version + 1):
+        [(workflow, version, due_at)] = found
+        times.append(due_at)
+    return min(times, default=None)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -15,6 +16,8 @@ class Occasion(StrEnum):
     DISPUTE = "dispute"
     CONTRADICTION = "contradiction"
     BUDGET = "budget"
+    OVERDUE = "overdue"
+    REVERSAL = "reversal"
 
 
 @dataclass(frozen=True)
@@ -27,18 +30,25 @@ class News:
     facts: dict[str, Any]
     percent: int = 100
     """It is only for listeners whose own `percent` is no higher."""
+    since: datetime | None = None
+    """When the wait began, for an occasion that is news only after a delay."""
 
 
 def approval_requested(quote: Quote, approval: Approval) -> News:
-    facts = {"id": quote.id, "amount": quote.amount, "budget": quote.budget}
-    facts |= {"actor": quote.proposer, "action": quote.action}
-    return News(Occasion.APPROVAL, quote.budget, approval.id, facts)
+    """It has no facts, since a request's message is worded when it is sent."""
+    return News(Occasion.APPROVAL, quote.budget, approval.id, {}, since=quote.created_at)
 
 
 def operation_in_doubt(occasion: Occasion, o: Operation) -> News:
     facts = {"id": o.id, "amount": o.committed if o.settled_at else o.held, "budget": o.budget}
     facts |= {"actor": o.actor, "action": o.action, "reason": o.reason}
     return News(occasion, o.budget, o.id, facts)
+
+
+def payment_reversed(paid: Operation, reason: str) -> News:
+    """`paid` is the operation as it was before the reversal."""
+    news = operation_in_doubt(Occasion.REVERSAL, paid)
+    return replace(news, facts=news.facts | {"reason": reason})
 
 
 def budget_filled(balance: Balance, percent: int) -> News:

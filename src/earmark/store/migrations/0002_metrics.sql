@@ -1,0 +1,1 @@
+CREATE INDEX budgets_frozen ON budgets (path) WHERE frozen IS NOT NULL;
