@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from earmark.store.table import Query, Row, Table
 from earmark.values.names import root_of
 
 _ROOT = "1/"
+MAX_LOCKS = 64
+"""PostgreSQL has room for this many locks for each connection, unless it is set otherwise."""
+_BULK_AT_ONCE = 4
 
 
 def root_lock(path: str) -> str:
@@ -19,6 +23,15 @@ def root_lock(path: str) -> str:
 def named_lock(kind: str, name: str) -> str:
     """Guards one ledger-wide object. These sort after the roots."""
     return f"2/{kind}/{name}"
+
+
+def bulk_lock(locks: Iterable[str]) -> str:
+    """To be taken as well, by a command that takes many locks or holds them long. It sorts first.
+
+    Only a few such commands then run at once, so PostgreSQL's table of locks never fills. The rest
+    wait here, holding nothing, and not in the queue for a root where payments wait.
+    """
+    return f"0/{crc32(min(locks).encode()) % _BULK_AT_ONCE}"
 
 
 class Wanted(NamedTuple):

@@ -65,7 +65,10 @@ def texts(parse: Callable[[str], Any]) -> Codec:
 
 
 class Table(Generic[R]):
-    """A table whose columns are a dataclass's fields, less the trailing `unstored` ones."""
+    """A table whose columns are a dataclass's fields, less the trailing `unstored` ones.
+
+    A released column cannot be renamed, so `renamed` gives the column of a field that has been.
+    """
 
     def __init__(
         self,
@@ -75,11 +78,13 @@ class Table(Generic[R]):
         *key: str,
         unstored: int = 0,
         memo: bool = False,
+        renamed: dict[str, str] | None = None,
         **codecs: Codec,
     ) -> None:
         fields = [field.name for field in dataclasses.fields(record)]  # type: ignore[arg-type]
         self.name = table
         self._record = record
+        self._renamed = renamed or {}
         self._fields = fields[: len(fields) - unstored]
         self._unstored = {name: getattr(record, name) for name in fields[len(self._fields) :]}
         self._values = attrgetter(*self._fields)
@@ -90,13 +95,13 @@ class Table(Generic[R]):
         self._key_values = attrgetter(*key)
         # Setting a key, even to what it is, makes a database move the row and check its references.
         self._changeable = [i for i, name in enumerate(self._fields) if name not in key]
-        columns = self._fields + ["unit"] * bool(self._amounts)
+        columns = [*map(self.column, self._fields)] + ["unit"] * bool(self._amounts)
         listed = ", ".join(f'"{name}"' for name in columns)
         self._by_key = " AND ".join(f'"{name}" = ?' for name in key)
         self.select = f"SELECT {listed} FROM {table}"
         self.select_one = f"{self.select} WHERE {self._by_key}"
         self._insert = f"INSERT INTO {table} ({listed}) VALUES ({', '.join('?' * len(columns))})"
-        others = [f'"{self._fields[i]}"' for i in self._changeable]
+        others = [f'"{columns[i]}"' for i in self._changeable]
         sums = ", ".join(f"{name} = {name} + ?" for name in others)
         self._add = f"UPDATE {table} SET {sums} WHERE {self._by_key}"
         sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in others)
@@ -105,6 +110,9 @@ class Table(Generic[R]):
         self._updates: dict[tuple[int, ...], str] = {}
         # Policy rows are read by every command and seldom change.
         self.decode: Callable[[Row], R] = lru_cache(1024)(self._decode) if memo else self._decode
+
+    def column(self, field: str) -> str:
+        return self._renamed.get(field, field)
 
     def key_of(self, record: R) -> Row:
         """Key fields are plain text or integers."""
@@ -177,7 +185,7 @@ class Table(Generic[R]):
         if not changed:
             return None
         if (sql := self._updates.get(changed)) is None:
-            assignments = ", ".join(f'"{self._fields[i]}" = ?' for i in changed)
+            assignments = ", ".join(f'"{self.column(self._fields[i])}" = ?' for i in changed)
             sql = self._updates[changed] = (
                 f"UPDATE {self.name} SET {assignments} WHERE {self._by_key}"
             )
@@ -207,11 +215,11 @@ class Query(Generic[R]):
         tail: str = "",
     ) -> None:
         self.table, self.matches = table, matches
-        self._by, self._after, self._tail = by, after, tail
+        self._by, self._after, self._tail = [*map(table.column, by)], after, tail
         self._values = attrgetter(*by)
         conditions = [f"({where})"] * bool(where) + [f'"{after}" > ?'] * bool(after)
         self._rest = "".join(f" AND {condition}" for condition in conditions) + f" {tail}".rstrip()
-        self._one = _by_keys(table.select, by, [by], together=False)[0][0] + self._rest
+        self._one = _by_keys(table.select, self._by, [by], together=False)[0][0] + self._rest
         table.queries.append(self)
 
     def key_of(self, record: R) -> Row:

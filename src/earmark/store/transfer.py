@@ -195,9 +195,12 @@ def _fill(
         names = old.exchange([("SELECT name FROM pragma_table_info(?)", (table,))])
         listed = ", ".join(f'"{name}"' for (name,) in names)
         insert = f'INSERT INTO "{table}" ({listed}) VALUES ({", ".join("?" * len(names))})'
+        # What a trigger keeps in another table is copied with that table.
+        new.exchange([(f'ALTER TABLE "{table}" DISABLE TRIGGER USER', ())])
         for rows in _batches(old.db.execute(f'SELECT {listed} FROM "{table}"')):
             new.exchange([(insert, row) for row in rows])
             progress(len(rows), total)
+        new.exchange([(f'ALTER TABLE "{table}" ENABLE TRIGGER USER', ())])
         if (copied := _count(new, table)) != counts[table]:
             raise Corrupt(
                 f"The copy has {copied} of the {counts[table]} rows in {table}, so it was "

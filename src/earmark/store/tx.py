@@ -65,6 +65,7 @@ class Tx:
         # For each query that was run, the time that it was run for and the keys of its rows.
         self._asked: dict[_Place, int] = {}
         self._members: dict[_Place, dict[Row, None]] = defaultdict(dict)
+        self._fetched: dict[_Place, dict[Row, None]] = defaultdict(dict)
         self._read: list[_Place] = []
         self._since = 0
 
@@ -150,17 +151,18 @@ class Tx:
 
         `after` is for a query that has a time. It is now unless given, and older rows may come too.
         """
-        place, since = (query, key), self._since if after is None else after
-        self._read.append(place)
-        if self._asked.get(place, since + 1) > since:
-            self._asked[place] = since
-            self._remember(query, self._fetch(query.select_one(key, since)))
+        place = self._ask(query, key, self._since if after is None else after)
         table, changed, stored = query.table, self._changed, self._stored
         found = [
             changed[row] if (row := (table, member)) in changed else stored[row]
             for member in self._members[place]
         ]
         return [r for r in found if r is not None and query.key_of(r) == key and query.matches(r)]
+
+    def fetched(self, query: Query[R], *key: str | int) -> list[R | None]:
+        """Only the rows that the database gave, as they now stand, to tell if a LIMIT cut them."""
+        rows = [(query.table, row) for row in self._fetched[self._ask(query, key, self._since)]]
+        return [self._changed[row] if row in self._changed else self._stored[row] for row in rows]
 
     def put(self, table: Table[R], record: R) -> R:
         """Update the row if this transaction has read it, and insert it otherwise."""
@@ -222,6 +224,7 @@ class Tx:
         self._stored.clear()
         self._asked.clear()
         self._members.clear()
+        self._fetched.clear()
         return rows
 
     def record(self, path: str, kind: str, subject: str, /, **facts: Any) -> Entry:
@@ -274,6 +277,13 @@ class Tx:
             self._writing()
         self._changed[table, key] = record
 
+    def _ask(self, query: Query[R], key: Row, since: int) -> _Place:
+        self._read.append(place := (query, key))
+        if self._asked.get(place, since + 1) > since:
+            self._asked[place] = since
+            self._remember(query, self._fetch(query.select_one(key, since)))
+        return place
+
     def _has(self, place: _Place) -> bool:
         return place in self._stored or place in self._changed or place in self._asked
 
@@ -305,5 +315,6 @@ class Tx:
             key = table.key_of(record)
             self._stored[table, key] = record
             if source is not table:
-                self._members[source, source.key_of(record)][key] = None
+                place = source, source.key_of(record)
+                self._members[place][key] = self._fetched[place][key] = None
         return records
