@@ -56,7 +56,7 @@ def spends(url, pay, order):
 
 
 def contents(url, tables):
-    return {t: sorted(sql(url, f"SELECT * FROM {t}"), key=repr) for t in tables}
+    return {t: sorted(sql(url, f"SELECT {tables[t]} FROM {t}"), key=repr) for t in tables}
 
 
 def test_everything_moves_and_the_work_goes_on(
@@ -73,8 +73,10 @@ def test_everything_moves_and_the_work_goes_on(
     ledger.create_token("alice")
     job_id = ledger.deliver("s", earmark.Event(id="E", workflow="w"), position=7).job_id
     head = ledger.verify().head
-    tables = [t for (t,) in sql(database, "SELECT name FROM sqlite_schema WHERE type = 'table'")]
-    tables.remove("earmark")
+    # A migration may leave a table's columns in another order in each database.
+    columns = """SELECT t.name, group_concat('"' || c.name || '"') FROM sqlite_schema t,
+        pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name <> 'earmark' GROUP BY 1"""
+    tables = dict(sql(database, columns))
 
     assert cli("copy", target).lines[0].startswith("Copied and verified 3 operations and ")
 

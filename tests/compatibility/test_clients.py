@@ -101,8 +101,10 @@ def test_what_an_approval_would_leave_stays_beside_its_balance(new, released):
 
 def test_its_worker_runs_an_event_that_has_new_fields(new, released):
     new.set_source("feed")
-    new.set_workflow("work", actor="alice", budget="task", sources="feed")
-    new.deliver("feed", earmark.Event(id="E1", workflow="work", labels={"customer": "c1"}))
+    new.set_workflow("work", actor="alice", budgets=["task"], sources="feed")
+    fields = {"labels": {"customer": "c1"}, "spend_from": "task"}
+    new.deliver("feed", earmark.Event(id="E1", workflow="work", **fields))
+    assert released("ledger.workflows()") == []
     released("earmark.Worker(ledger, [earmark.handler('work')(lambda job: pay('A', 1))]).drain()")
     assert (released("ran"), new.jobs()[0].state) == (["A"], "succeeded")
 

@@ -84,6 +84,9 @@ def test_every_write_fails_and_says_what_to_do(old, database, clock, receiver):
         assert (old("ran"), receiver.calls) == ([], 2)
         assert figures(ledger)[:2] == (4 + 8 + 16 + 64, 2)
         assert ledger.verify().problems == ()
+        ledger.set_budget("task", limits=["1000 USD/30 days"])
+        with refused("corrupt"):
+            old("call('A-1')")
     with refused("invalid_input", "has format 2.*Upgrade"):
         old("earmark.connect(database)")
 

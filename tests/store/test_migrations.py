@@ -4,7 +4,9 @@ import multiprocessing
 import os
 import shutil
 import signal
-from contextlib import contextmanager
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from support.spending import figures, refused, reserved, spent
@@ -12,7 +14,8 @@ from support.sql import sql
 
 import earmark
 from earmark.store import schema
-from earmark.store.postgres import PostgresConnection
+from earmark.store.driver import Collision, Mode
+from earmark.store.postgres import Postgres, PostgresConnection
 from earmark.store.sqlite import SQLiteConnection
 
 FORK = multiprocessing.get_context("fork")
@@ -132,6 +135,57 @@ def test_a_kill_during_the_first_step_leaves_a_place_that_opens(database):
     assert process.exitcode == -signal.SIGKILL
     with earmark.connect(database) as ledger:
         assert ledger.set_budget("task").path == "task"
+
+
+def test_a_step_in_python_follows_all_the_sql_of_its_format(steps, database):
+    fill = "def fill(connection): connection.exchange([('UPDATE notes SET amount = ?', (7,))])"
+    (steps / f"{NOW + 1:04}_a_fill.py").write_text(fill)
+    earmark.connect(database).close()
+    assert sql(database, "SELECT amount FROM notes") == [(7,)] * 3
+
+
+@pytest.mark.backends("postgres")
+def test_a_step_may_take_longer_than_a_command(steps, database, check_migrated_once):
+    (steps / f"{NOW + 1:04}_slow.py").write_text("""
+from unittest.mock import patch
+
+def fill(connection):
+    with patch("earmark.store.postgres._SILENCE", 0.01):
+        connection.exchange([("SELECT 1 FROM pg_sleep(0.1)", ())])
+""")
+    check_migrated_once()
+
+
+@contextmanager
+def reading(database):
+    """A transaction that has read the table which a migration locks last."""
+    driver = Postgres(database)
+    with closing(driver.connect()) as connection:
+        connection.begin(Mode.READ, reads=[(f"SELECT 1 FROM {driver.tables(connection)[-1]}", ())])
+        yield connection
+
+
+@pytest.mark.backends("postgres")
+def test_a_long_reader_stops_a_migration_and_nothing_changes(steps, database):
+    with reading(database), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("earmark.store.postgres.PATIENCE", 0.5)
+        with refused("unavailable", "could not be migrated.*a dump or an export"):
+            earmark.connect(database)
+    check_untouched(database)
+
+
+@pytest.mark.backends("postgres")
+def test_a_migration_outlasts_a_deadlock_with_a_reader(steps, database, check_migrated_once):
+    locked = "SELECT 1 FROM pg_locks WHERE relation = 'approvals'::regclass"
+    with ThreadPoolExecutor() as threads:
+        with reading(database) as reader:
+            migrating = threads.submit(check_migrated_once)
+            while not (sql(database, locked) or migrating.done()):
+                time.sleep(0.01)
+            # The migration has waited longer, so it is nearly always the one that is stopped.
+            with suppress(Collision):
+                reader.exchange([("SELECT 1 FROM approvals", ())])
+        migrating.result()
 
 
 def test_a_step_that_fails_leaves_the_old_format(steps, database):

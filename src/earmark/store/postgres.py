@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import lru_cache, partial
 from hashlib import blake2b
-from typing import Any
+from typing import Any, cast
 from urllib.parse import unquote
 
 import psycopg
@@ -28,6 +28,8 @@ from earmark.values.errors import Corrupt, InvalidInput, Unavailable
 log = logging.getLogger("earmark")
 
 _SILENCE = 2 * PATIENCE
+_MIGRATION_SILENCE = 3600.0
+"""One step of a migration may read or work on a whole table."""
 _MAX_PREPARED = 500
 _MOST_ROOTS_LOCKED = 1000
 """By a migration. PostgreSQL has room for about 6,400 locks by default."""
@@ -123,9 +125,8 @@ class Postgres:
         busiest = f"SELECT chain FROM heads ORDER BY seq DESC LIMIT {_MOST_ROOTS_LOCKED}"
         roots = sorted(root_lock(chain) for (chain,) in connection.exchange([(busiest, ())]))
         tables = ", ".join(f'"{name}"' for name in self.tables(connection))
-        # A migration reads whole tables.
-        scans = "SET LOCAL enable_seqscan = on"
-        connection.exchange([_lock(self.schema, roots), (f"LOCK TABLE {tables}", ()), (scans, ())])
+        connection.exchange([_lock(self.schema, roots), (f"LOCK TABLE {tables}", ())])
+        cast("PostgresConnection", connection).allow_long_steps()
 
     def prepare(self, connection: Connection) -> None:
         if not connection.utf8:
@@ -166,6 +167,7 @@ class PostgresConnection:
         self._selector.register(self._pq.socket, selectors.EVENT_READ)
         self._pq.enter_pipeline_mode()
         self._pooled = True
+        self._long_steps = False
         self._unreplicated: list[str | None] = []
         raw.add_notice_handler(partial(_note_unreplicated, self._unreplicated))
 
@@ -191,6 +193,7 @@ class PostgresConnection:
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
     ) -> tuple[datetime, list[list[Row]]]:
+        self._long_steps = False
         opening: list[Statement] = []
         if mode is not Mode.PEEK or self._pooled:
             opening.append((_BEGIN.get(mode, "BEGIN"), ()))
@@ -202,6 +205,16 @@ class PostgresConnection:
         first = _lock(self._schema, locks) if locks else (_CLOCK, ())
         clock, *results = self._send([*opening, first, *reads])[len(opening) :]
         return from_epoch(int(clock.get_value(0, 0) or 0)), [self._load(one) for one in results]
+
+    def allow_long_steps(self) -> None:
+        """Until this transaction ends, drop the settings that suit short ones."""
+        self._long_steps = True
+        idle = f"idle_in_transaction_session_timeout = '{_MIGRATION_SILENCE:g}s'"
+        self.exchange([("SET LOCAL enable_seqscan = on", ()), (f"SET LOCAL {idle}", ())])
+
+    @property
+    def _silence(self) -> float:
+        return _MIGRATION_SILENCE if self._long_steps else _SILENCE
 
     def exchange(self, statements: Sequence[Statement]) -> list[Row]:
         return self._load(self._send(statements)[-1])
@@ -283,7 +296,7 @@ class PostgresConnection:
         return results
 
     def _receive(self, results: list[pq.abc.PGresult]) -> None:
-        deadline = time.monotonic() + _SILENCE
+        deadline = time.monotonic() + self._silence
         if self._pq.flush():
             self._selector.modify(self._pq.socket, selectors.EVENT_READ | selectors.EVENT_WRITE)
             while self._pq.flush():
@@ -302,7 +315,7 @@ class PostgresConnection:
 
     def _wait(self, deadline: float) -> None:
         if not self._selector.select(deadline - time.monotonic()):
-            raise Disconnected(f"no answer in {_SILENCE:g} s")
+            raise Disconnected(f"no answer in {self._silence:g} s")
         self._pq.consume_input()
 
     def _load(self, result: pq.abc.PGresult) -> list[Row]:
