@@ -89,7 +89,7 @@ def test_each_command_has_help_and_a_place_in_the_manual(name):
     assert re.search(rf"^\| `{name}[ `]", manual, re.M)
     flags = set(re.findall(r"^  (?:-\w, )?(--[a-z-]+)", ran.out, re.M))
     assert [flag for flag in flags if flag not in manual] == []
-    assert name == "token" or {"--db", "--json", "--as"} <= flags
+    assert name in ("token", "notification") or {"--db", "--json", "--as"} <= flags
 
 
 def test_a_script_can_give_every_command_the_same_options(tmp_path):
