@@ -15,7 +15,7 @@ import psycopg
 from shop import PATH, Shop
 
 import earmark
-from earmark.spending.counters import tally
+from earmark.spending.meters import meters_for, tally
 from earmark.values.clock import from_epoch, to_micros
 from earmark.values.digest import fingerprint
 from earmark.values.names import lineage
@@ -141,7 +141,8 @@ class Past:
         self.db.run("UPDATE heads SET seq = ?, hash = ? WHERE chain = 'acme'", self.seq, self.hash)
         totals = {}
         for day, calls in self.days.items():
-            tally(totals, budgets, replace(self.operation, dispatched_at=from_epoch(day)), calls)
+            sent = replace(self.operation, dispatched_at=from_epoch(day))
+            tally(totals, meters_for(budgets, sent), sent, calls)
         for key, figures in totals.items():
             self.db.run(
                 "INSERT INTO counters VALUES (?, ?, ?, ?, ?, ?, ?) "

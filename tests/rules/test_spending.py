@@ -7,7 +7,7 @@ import pytest
 from support.pure import NOON, a_quote, an_operation, at, says, usd
 
 from earmark import Amount, Denied, Expired, Limit, ResourceChanged
-from earmark.spending import checks
+from earmark.spending import checks, votes
 from earmark.spending.records import Budget, Resource
 
 M = 1_000_000
@@ -175,7 +175,7 @@ def test_what_an_operation_adds_to_held_committed_and_released(
     ],
 )
 def test_sixty_dollars_against_thresholds(thresholds, above):
-    assert checks.is_above_threshold(guarded(*thresholds), usd(60), TO_EUR) is above
+    assert votes.is_above_threshold(guarded(*thresholds), usd(60), TO_EUR) is above
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,7 @@ def test_sixty_dollars_against_thresholds(thresholds, above):
 )
 def test_which_budgets_decide(thresholds, escalated, depths):
     budgets = [guarded(above) if above else guarded() for above in thresholds]
-    assert checks.deciders(budgets, a_quote(rates=TO_EUR, escalated=escalated)) == depths
+    assert votes.deciders(budgets, a_quote(rates=TO_EUR, escalated=escalated)) == depths
 
 
 # The root wants one of its own. The team wants two, of its own or the root's.
@@ -203,7 +203,7 @@ TWO_LEVELS = [
 
 
 @pytest.mark.parametrize(
-    ("cost", "votes", "missing"),
+    ("cost", "voters", "missing"),
     [
         (60, [], 2),
         (60, ["alice"], 2),
@@ -221,8 +221,8 @@ TWO_LEVELS = [
         (50, ["gus"], 0),
     ],
 )
-def test_votes_that_are_missing(cost, votes, missing):
-    assert checks.votes_missing(TWO_LEVELS, a_quote(amount=usd(cost)), votes) == missing
+def test_votes_that_are_missing(cost, voters, missing):
+    assert votes.missing(TWO_LEVELS, a_quote(amount=usd(cost)), voters) == missing
 
 
 @pytest.mark.parametrize(
@@ -231,4 +231,4 @@ def test_votes_that_are_missing(cost, votes, missing):
 def test_whose_vote_counts(cost, asked):
     quote = a_quote(amount=usd(cost))
     actors = ["admin", "alice", "dana", "erin", "gus", "mallory"]
-    assert [actor for actor in actors if checks.vote_counts(TWO_LEVELS, quote, actor)] == asked
+    assert [actor for actor in actors if votes.counts(TWO_LEVELS, quote, actor)] == asked

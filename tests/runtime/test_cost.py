@@ -64,11 +64,11 @@ def test_a_call_is_two_commits_and_a_replay_writes_nothing(agent, backend):
         call, replay = (trips_of(backend, lambda: buy(2)) for _ in range(2))
     words = Counter(word for trip in call for word in trip)
     assert words["COMMIT"] == 2
-    # A quote, an approval, an operation, and a journal entry in each commit.
-    assert words["INSERT"] == 5
-    # Three counters and the journal's head, twice; then the day's counter and the operation.
-    assert words["UPDATE"] == 10
-    assert words["SELECT"] <= 21
+    # A quote, an approval, an operation, two journal entries, and the day's counter, which may be new.
+    assert words["INSERT"] == 6
+    # Three counters and the journal's head, twice; then the operation.
+    assert words["UPDATE"] == 9
+    assert words["SELECT"] <= 16
     assert {word for trip in replay for word in trip} <= {"BEGIN", "SELECT", "ROLLBACK"}
     if backend == "postgres":
         # One look for a replay, then one to lock and read and one to write, for each commit.

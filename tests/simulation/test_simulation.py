@@ -13,7 +13,7 @@ import pytest
 import earmark
 from earmark.admission import authority, events
 from earmark.admission import rules as admission
-from earmark.spending import approvals, operations, settlement, transitions
+from earmark.spending import decide, settlement, transitions, verdict, votes
 from earmark.store import schema
 from simulation import audit_money, audit_work, databases
 from simulation.auditor import GOALS
@@ -79,6 +79,8 @@ def test_the_goals_are_all_that_the_product_has():
     jobs = {f"{old or 'new'} > {to}" for old, new in admission.TRANSITIONS.items() for to in new}
     assert set(GOALS["job"]) == jobs
     assert set(GOALS["operation"]) == {f"{a or 'new'} > {b}" for a, b in transitions.TRANSITIONS}
+    moves = transitions.APPROVAL_TRANSITIONS
+    assert set(GOALS["approval"]) == {f"{a or 'new'} > {b}" for a, b in moves}
     assert {move.split()[-1] for move in GOALS["approval"]} == set(earmark.ApprovalState)
     assert set(GOALS["claim"]) == set(earmark.ClaimOutcome)
     assert set(GOALS["refusal"]) == set(earmark.Code)
@@ -98,7 +100,7 @@ def release_on_timeout(monkeypatch, tmp_path):
 
 
 def an_approval_used_twice(monkeypatch, tmp_path):
-    monkeypatch.setattr(approvals, "USED", None)
+    monkeypatch.setattr(votes, "check_unused", lambda approval: None)
     # The database would refuse it too, and here the simulator must stand alone.
     steps = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
     for step in steps.glob("*.sql"):
@@ -108,7 +110,7 @@ def an_approval_used_twice(monkeypatch, tmp_path):
 
 
 def no_recheck_at_dispatch(monkeypatch, tmp_path):
-    monkeypatch.setattr(operations, "_recheck", lambda *_: None)
+    monkeypatch.setattr(decide, "recheck", lambda *_: verdict.proceed(None))
     return audit_money.RECHECKED
 
 

@@ -15,11 +15,13 @@ from earmark.admission.rules import (
     SUPERSEDED,
     UNKNOWN,
 )
-from earmark.admission.tables import JOBS
+from earmark.admission.tables import JOBS, WORKFLOWS
 from earmark.spending import checks as spending
-from earmark.spending.access import existing, load_resource
+from earmark.spending.access import existing, load_resource, plan_for, resource_lock
+from earmark.spending.apply import apply
 from earmark.spending.records import Operation, OperationState
-from earmark.store.tx import Tx
+from earmark.spending.verdict import EndJob, Verdict, refuse
+from earmark.store.tx import Plan, Tx, Wanted
 from earmark.values.clock import stamp
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Denied, EarmarkError, Expired, LeaseLost, ResourceChanged
@@ -42,20 +44,15 @@ def lease_lost(job: Job) -> LeaseLost:
     )
 
 
-def shut_out(tx: Tx, job: Job, lease: str | None) -> LeaseLost:
-    """Refuse a run. If its lease has run out, that is recorded, so no clock can give it back."""
-    if job.state is RUNNING and was_leased_to(job, lease):
-        lifecycle.lapse(tx, _lock_quietly(tx, job.id))
-        tx.keep()
-    return lease_lost(job)
+def _without_lease(job: Job, lease: str | None) -> Verdict:
+    """If the run's lease has run out, that is recorded, so that no clock can give it back."""
+    ran_out = job.state is RUNNING and was_leased_to(job, lease)
+    return refuse(lease_lost(job), EndJob(job.id)) if ran_out else refuse(lease_lost(job))
 
 
-def _lock_quietly(tx: Tx, job_id: str) -> Job:
-    """Lock a job, and leave a refusal to be journalled under what the command is about."""
-    topic = tx.topic
-    job = lifecycle.lock_job(tx, job_id)
-    tx.topic = topic
-    return job
+def check_lease(tx: Tx, job: Job, lease: str | None) -> None:
+    if not holds_lease(tx, job, lease):
+        apply(tx, _without_lease(job, lease))
 
 
 def _named_by_lease(tx: Tx) -> Job | None:
@@ -92,10 +89,9 @@ def obsolete(tx: Tx, job: Job, workflow: Workflow, version: bool) -> tuple[JobSt
     return None
 
 
-def _ended(tx: Tx, job: Job) -> EarmarkError:
+def _ended(tx: Tx, job: Job, state: JobState, reason: str) -> EarmarkError:
     """What a run is told once its job has been ended under it."""
-    state = job.verdict or job.state
-    words = f"The job {job.id} is {state}: {str(job.reason).rstrip('.')}. Stop; it may not spend."
+    words = f"The job {job.id} is {state}: {reason.rstrip('.')}. Stop; it may not spend."
     resource = load_resource(tx, job.resource)
     if state is SUPERSEDED and resource is not None and rules.is_outdated(job, resource):
         return ResourceChanged(words, resource=resource.id, version=resource.version, job_id=job.id)
@@ -105,26 +101,49 @@ def _ended(tx: Tx, job: Job) -> EarmarkError:
 
 
 class Jobs:
+    def row(self, job_id: str) -> Wanted:
+        return Wanted(JOBS, (job_id,))
+
+    def leased_row(self, lease: str) -> Wanted:
+        return self.row(lease.partition(".")[0])
+
+    def plan(self, tx: Tx, job_id: str) -> Plan:
+        tx.load([self.row(job_id)])
+        job = lifecycle.load_job(tx, job_id)
+        plan = plan_for(job.task, job.resource, [Wanted(WORKFLOWS, (job.workflow,))])
+        plan.locks |= {resource_lock(job.lane)} if job.lane else set()
+        return plan
+
     def caller_job(self, tx: Tx) -> str | None:
         return job.id if (job := _named_by_lease(tx)) else None
 
-    def check_lease(self, tx: Tx, job_id: str) -> None:
+    def lease_refusal(self, tx: Tx, job_id: str) -> Verdict | None:
         job = lifecycle.load_job(tx, job_id)
-        if not holds_lease(tx, job, tx.lease):
-            ended = job.state is not RUNNING and was_leased_to(job, tx.lease)
-            raise _ended(tx, job) if ended else shut_out(tx, job, tx.lease)
+        if holds_lease(tx, job, tx.lease):
+            return None
+        if job.state is not RUNNING and was_leased_to(job, tx.lease):
+            return refuse(_ended(tx, job, job.verdict or job.state, str(job.reason)))
+        return _without_lease(job, tx.lease)
 
-    def check_authority(self, tx: Tx, job_id: str) -> None:
-        job = _lock_quietly(tx, job_id)
-        self.check_lease(tx, job_id)
+    def authority_refusal(self, tx: Tx, job_id: str) -> Verdict | None:
+        if lost := self.lease_refusal(tx, job_id):
+            return lost
+        job = lifecycle.load_job(tx, job_id)
         workflow = lifecycle.workflow_of(tx, job)
         ending = obsolete(tx, job, workflow, version=workflow.recheck is Recheck.DISPATCH)
         if ending is None and existing(tx, job.task)[-1].owner != workflow.actor:
             ending = DENIED, f"{workflow.name} now has another actor"
-        if ending is not None:
-            job = lifecycle.abandon(tx, job, *ending)
-            tx.keep()
-            raise _ended(tx, job)
+        return refuse(_ended(tx, job, *ending), EndJob(job.id, *ending)) if ending else None
+
+    def end(self, tx: Tx, ending: EndJob) -> None:
+        topic = tx.topic  # A refusal is journalled under what the command is about.
+        with tx.unplanned():
+            job = lifecycle.lock_job(tx, ending.job_id)
+            if ending.state is None:
+                lifecycle.lapse(tx, job)
+            else:
+                lifecycle.abandon(tx, job, JobState(ending.state), ending.reason)
+        tx.topic = topic
 
     def operation_moved(self, tx: Tx, before: Operation | None, after: Operation) -> None:
         was_unknown = before is not None and before.state is OperationState.UNKNOWN
@@ -138,17 +157,19 @@ class Jobs:
         tx.put(JOBS, job)
         if job.state is not UNKNOWN or job.unknown:
             return
-        if job.verdict is None:
-            lifecycle.retry(tx, job, "its unknown operations were settled")
-        else:
-            lifecycle.move(tx, job, job.verdict, None if job.verdict is SUCCEEDED else job.reason)
+        with tx.unplanned():
+            if (ending := job.verdict) is None:
+                lifecycle.retry(tx, job, "its unknown operations were settled")
+            else:
+                lifecycle.move(tx, job, ending, None if ending is SUCCEEDED else job.reason)
 
     def quote_answered(self, tx: Tx, job_id: str, quote_id: str) -> None:
-        job = lifecycle.load_job(tx, job_id)
-        if job.waiting_for != quote_id:
-            return
-        if rules.waited_out(job, lifecycle.workflow_of(tx, job), tx.now):
-            # The answer came too late. Its next claim ends the job, and withdraws the request.
-            tx.put(JOBS, replace(job, due_at=tx.now))
-        else:
-            lifecycle.move(tx, job, PENDING, "its request was answered", due_at=tx.now)
+        with tx.unplanned():
+            job = lifecycle.load_job(tx, job_id)
+            if job.waiting_for != quote_id:
+                return
+            if rules.waited_out(job, lifecycle.workflow_of(tx, job), tx.now):
+                # The answer came too late. Its next claim ends the job, and withdraws the request.
+                tx.put(JOBS, replace(job, due_at=tx.now))
+            else:
+                lifecycle.move(tx, job, PENDING, "its request was answered", due_at=tx.now)

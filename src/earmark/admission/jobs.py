@@ -18,6 +18,7 @@ from earmark.spending.access import budgets_on, existing, load_quote, note_lapse
 from earmark.spending.budgets import new_task
 from earmark.spending.checks import has_lapsed, is_expired
 from earmark.spending.counters import recount
+from earmark.spending.records import ApprovalState
 from earmark.spending.tables import BUDGETS, QUOTES
 from earmark.store.command import command
 from earmark.store.tx import Plan, Tx, Wanted, root_lock
@@ -118,8 +119,7 @@ def _open_task(tx: Tx, job: Job, workflow: Workflow) -> Job:
 
 def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
     job, workflow = _lock_own(tx, id, lease)
-    if not authority.holds_lease(tx, job, lease):
-        raise authority.shut_out(tx, job, lease)
+    authority.check_lease(tx, job, lease)
     return job, workflow
 
 
@@ -181,7 +181,7 @@ def _pause(
         due_at = tx.now + duration(wait) if wait else tx.now
         return lifecycle.move(tx, job, PENDING, "it was handed back", due_at=due_at)
     approval = approvals.latest(tx, quote.id)
-    answered = approval is not None and approval.state is not approvals.PENDING
+    answered = approval is not None and approval.state is not ApprovalState.PENDING
     if answered or has_lapsed(quote, tx.now):
         # Once is a race with the approver. A handler that keeps doing it must not spin.
         when = lifecycle.later(tx, job) if job.put_off else {"due_at": tx.now, "put_off": 1}

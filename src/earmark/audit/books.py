@@ -11,7 +11,7 @@ from earmark.audit.entries import read_facts
 from earmark.audit.reading import Progress, columns, pages, rows_among
 from earmark.audit.totals import Recount
 from earmark.spending.access import intact
-from earmark.spending.counters import Totals, tally
+from earmark.spending.meters import Totals, meters_for, tally
 from earmark.spending.records import Budget, Operation
 from earmark.spending.tables import BUDGETS, OPERATIONS, QUOTES
 from earmark.spending.transitions import RELEASED, RESERVED, SUCCEEDED, UNKNOWN
@@ -86,7 +86,8 @@ def _count(tx: Tx, recount: Recount, found: list[Operation]) -> Iterator[str]:
             yield f"The budget {path} has operations, but is missing or cannot be read."
     totals: Totals = {}
     for operation in found:
-        tally(totals, [budgets[p] for p in lineage(operation.budget) if p in budgets], operation)
+        on_path = [budgets[path] for path in lineage(operation.budget) if path in budgets]
+        tally(totals, meters_for(on_path, operation), operation)
     recount.add(totals)
 
 

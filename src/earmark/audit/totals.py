@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import apsw
 
-from earmark.spending.counters import Totals
+from earmark.spending.meters import Totals
 from earmark.store.table import Row
 from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch, stamp

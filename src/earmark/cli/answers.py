@@ -10,9 +10,10 @@ from earmark.cli.budgets import Reason
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, facts, opened, say, warn
 from earmark.cli.lists import PAGE, Most
 from earmark.cli.review import request_facts, summary_facts
-from earmark.spending.approvals import NO_REASON, check_not_refused
+from earmark.spending.approvals import NO_REASON
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import ApprovalState, OperationState
+from earmark.spending.votes import check_not_refused
 from earmark.values.errors import Conflict, InvalidInput, NotFound, escaped
 from earmark.values.names import ADMIN
 

@@ -14,7 +14,7 @@ from earmark.audit.entries import read_facts
 from earmark.audit.why import Story, why
 from earmark.console import lists
 from earmark.console.contents import Contents, contents
-from earmark.spending import checks, inbox, transitions
+from earmark.spending import checks, inbox, transitions, votes
 from earmark.spending import queries as spent
 from earmark.spending.access import existing
 from earmark.spending.inbox import InboxItem, InboxKind
@@ -131,7 +131,7 @@ def quote_page(tx: Tx, id: Id) -> dict[str, Any]:
     unsent = operation is not None and operation.state is OperationState.RESERVED
     live, decides = not checks.is_expired(quote.expires_at, tx.now), _may_decide(tx, quote)
     pending = state is ApprovalState.PENDING
-    asked = checks.vote_counts(existing(tx, quote.budget), quote, tx.actor)
+    asked = votes.counts(existing(tx, quote.budget), quote, tx.actor)
     voted = approval is not None and tx.actor in approval.votes
     lapsed = not live and state in (ApprovalState.PENDING, ApprovalState.GRANTED)
     return {

@@ -106,10 +106,10 @@ def _reasons(tx: Tx, item: inbox.InboxItem, votes: Sequence[str]) -> list[Reason
     """Why a request needs people, and which of them have yet to answer."""
     quote, budgets = item.quote, budgets_on(tx, item.quote.budget)
     reasons = []
-    for depth in checks.deciders(budgets, quote):
+    for depth in votes.deciders(budgets, quote):
         budget = budgets[depth]
         text = "its cost has changed since it was first put to people"
-        if checks.is_above_threshold(budget, quote.amount, quote.rates):
+        if votes.is_above_threshold(budget, quote.amount, quote.rates):
             most = " or ".join(map(str, budget.approve_above))
             text = f"{budget.path} needs approval above {most}"
         listed = dict.fromkeys(name for b in budgets[: depth + 1] for name in b.approvers)

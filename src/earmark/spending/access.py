@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from earmark.spending import checks
@@ -18,7 +18,6 @@ from earmark.store.tx import Plan, Tx, Wanted, named_lock, root_lock
 from earmark.values.digest import digest
 from earmark.values.errors import Corrupt, Denied, NotFound
 from earmark.values.names import lineage
-from earmark.values.records import replace
 
 
 def resource_lock(id: str) -> str:
@@ -80,10 +79,8 @@ def load_quote(tx: Tx, id: str) -> Quote:
 
 
 def note_lapse(tx: Tx, quote: Quote) -> None:
-    """Record that a quote has expired, so that a clock which jumps back cannot revive it."""
-    if not quote.lapsed and checks.is_expired(quote.expires_at, tx.now):
-        tx.put(QUOTES, replace(quote, lapsed=True))
-        tx.keep()
+    if lapsed := checks.newly_lapsed(quote, tx.now):
+        tx.put(QUOTES, lapsed)
 
 
 def intact(quote: Quote) -> Quote:
@@ -93,23 +90,30 @@ def intact(quote: Quote) -> Quote:
     return quote
 
 
-def load_operation(tx: Tx, id: str) -> tuple[Operation, list[Budget]]:
+def load_operation(tx: Tx, id: str, with_quote: bool = False) -> tuple[Operation, list[Budget]]:
     if (operation := tx.get(OPERATIONS, id)) is None:
         raise NotFound(f"There is no operation {id}. `earmark operations` lists them.")
     tx.about(operation.budget, "operation", id)
+    tx.load(_related(tx, operation, with_quote))
     return operation, budgets_on(tx, operation.budget)
 
 
 def lock_operation(tx: Tx, id: str) -> tuple[Operation, list[Budget]]:
-    if (found := tx.get(OPERATIONS, id)) is not None:
-        related = Wanted(QUOTES, (found.quote_id,)), Wanted(APPROVALS, (found.approval_id,))
-        lock_path(tx, found.budget, None, *related)
+    if (found := tx.get(OPERATIONS, id)) is not None and not tx.holds(root_lock(found.budget)):
+        tx.lock(root_lock(found.budget), wanted=_related(tx, found, with_quote=True))
     return load_operation(tx, id)
 
 
+def _related(tx: Tx, operation: Operation, with_quote: bool) -> Iterator[Wanted]:
+    yield from budget_rows(operation.budget)
+    if operation.job_id is not None:
+        yield tx.ports.jobs.row(operation.job_id)
+    if with_quote:
+        yield Wanted(QUOTES, (operation.quote_id,))
+        yield Wanted(APPROVALS, (operation.approval_id,))
+
+
 def load_resource(tx: Tx, id: str | None) -> Resource | None:
-    if id is None:
-        return None
-    if (resource := tx.get(RESOURCES, id)) is None:
-        raise NotFound(f"There is no resource {id}. An admin can record it with set_resource.")
+    resource = None if id is None else tx.get(RESOURCES, id)
+    checks.check_recorded(id, resource)
     return resource

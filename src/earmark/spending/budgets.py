@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from pydantic import Field, PlainValidator
 
 from earmark.spending import checks
 from earmark.spending.access import budgets_on, existing, lock_path
+from earmark.spending.apply import apply
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.counters import recount
 from earmark.spending.records import Budget, Rates
@@ -24,6 +24,7 @@ from earmark.values.data import number_text
 from earmark.values.errors import Conflict, InvalidInput
 from earmark.values.limit import Limit, LimitLike, Zone
 from earmark.values.names import ADMIN, KEEP, Names, Path, Text, given
+from earmark.values.records import replace
 from earmark.values.validation import OneOrMany
 
 MAX_LIMITS = 20
@@ -150,8 +151,8 @@ def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
         budgets = budgets_on(tx, path.rpartition("/")[0] or path)
     checks.check_spender(budgets, tx.actor)
     nearest = budgets[-1]
-    if nearest.job_id is not None:
-        tx.ports.jobs.check_lease(tx, nearest.job_id)
+    if nearest.job_id is not None and (lost := tx.ports.jobs.lease_refusal(tx, nearest.job_id)):
+        apply(tx, lost)
     if is_new:
         lock_path(tx, path)
         task = new_task(nearest, path, tx.actor, limit, nearest.job_id)

@@ -1,18 +1,19 @@
-"""Who may spend, what must be approved, and what an operation counts for. No I/O."""
+"""Who may spend, whether a quote still stands, and what an operation counts for. No I/O."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
 from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource
-from earmark.values.amount import CALLS, ONE, Amount, converted
+from earmark.values.amount import CALLS, ONE, converted
 from earmark.values.clock import stamp
 from earmark.values.digest import digest
-from earmark.values.errors import Denied, Expired, InvalidInput, ResourceChanged
+from earmark.values.errors import Denied, Expired, InvalidInput, NotFound, ResourceChanged
 from earmark.values.names import ADMIN
+from earmark.values.records import replace
 
 Budgets = Sequence[Budget]
 """Every budget on one path, from the root down."""
@@ -45,6 +46,19 @@ def check_spender(budgets: Budgets, actor: str) -> None:
             raise Denied(f"The task {budget.path} belongs to another actor. Open one of your own.")
 
 
+def check_owner(actor: str, proposer: str) -> None:
+    if actor not in (proposer, ADMIN):
+        raise Denied(
+            f"That belongs to another actor, and {actor} may only use its own. Ask an admin."
+        )
+
+
+def check_own_spending(budgets: Budgets, actor: str, proposer: str) -> None:
+    check_owner(actor, proposer)
+    if actor != ADMIN:
+        check_spender(budgets, actor)
+
+
 def check_approver(budgets: Budgets, actor: str, proposer: str) -> None:
     if actor == proposer:
         raise Denied(f"{actor} proposed this, so another approver must decide.")
@@ -68,6 +82,16 @@ def check_allowed(resource: Resource | None, actor: str) -> None:
         raise Denied(f"The resource {resource.id} is not allowed to {actor}. Ask an admin.")
 
 
+def check_recorded(id: str | None, resource: Resource | None) -> None:
+    if id is not None and resource is None:
+        raise NotFound(f"There is no resource {id}. An admin can record it with set_resource.")
+
+
+def check_resource(id: str | None, resource: Resource | None, actor: str) -> None:
+    check_recorded(id, resource)
+    check_allowed(resource, actor)
+
+
 def check_version(resource: Resource | None, version: int | str | None) -> None:
     if resource is not None and resource.version != version:
         raise ResourceChanged(
@@ -84,6 +108,11 @@ def is_expired(expires_at: datetime | None, now: datetime) -> bool:
 
 def has_lapsed(quote: Quote, now: datetime) -> bool:
     return quote.lapsed or is_expired(quote.expires_at, now)
+
+
+def newly_lapsed(quote: Quote, now: datetime) -> Quote | None:
+    """A quote to store as expired, so that a clock which jumps back cannot revive it."""
+    return replace(quote, lapsed=True) if has_lapsed(quote, now) and not quote.lapsed else None
 
 
 def check_fresh(quote: Quote, now: datetime) -> None:
@@ -147,41 +176,3 @@ def share(operation: Operation, unit: str) -> tuple[int, int, int] | None:
     if not operation.rates or (rate := operation.rates.get(unit)) is None:
         return None
     return converted(held, rate), converted(net, rate), converted(unspent, rate)
-
-
-def is_above_threshold(budget: Budget, amount: Amount, rates: PinnedRates) -> bool:
-    """An amount that cannot be compared with any threshold counts as above."""
-    above = [
-        value > threshold.micros
-        for threshold in budget.approve_above
-        if (value := worth(amount.micros, amount.unit, rates, threshold.unit)) is not None
-    ]
-    return any(above) if above else bool(budget.approve_above)
-
-
-def deciders(budgets: Budgets, quote: Quote) -> list[int]:
-    """The depths of the budgets whose approvers must agree. With none, the proposer is enough."""
-    depths = [i for i, b in enumerate(budgets) if is_above_threshold(b, quote.amount, quote.rates)]
-    if quote.escalated and not depths:
-        return [max((i for i, b in enumerate(budgets) if b.approve_above), default=0)]
-    return depths
-
-
-def votes_missing(budgets: Budgets, quote: Quote, votes: Iterable[str]) -> int:
-    """How many more votes today's policy asks for."""
-
-    def people(depth: int) -> int:
-        above = budgets[: depth + 1]
-        others = set(votes) - {quote.proposer}
-        return sum(voter == ADMIN or has_role(above, voter, "approvers") for voter in others)
-
-    if depths := deciders(budgets, quote):
-        return max(0, *(budgets[depth].quorum - people(depth) for depth in depths))
-    return 0 if quote.proposer in votes or people(len(budgets)) else 1
-
-
-def vote_counts(budgets: Budgets, quote: Quote, actor: str) -> bool:
-    """Whether this actor is one of the people who are being asked."""
-    depth = max(deciders(budgets, quote), default=len(budgets))
-    listed = actor == ADMIN or has_role(budgets[: depth + 1], actor, "approvers")
-    return listed and actor != quote.proposer

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from earmark.spending import holds
-from earmark.spending.records import Lookup, Operation
+from earmark.spending.records import Lookup
 from earmark.spending.settlement import lookup_for
 from earmark.spending.tables import OPERATIONS
 from earmark.spending.transitions import RELEASED, REMEMBERS_FOR
@@ -23,19 +23,15 @@ FIRST_WAIT = timedelta(seconds=5)
 Count = Annotated[int, Field(ge=1, le=100)]
 
 
-def _lock_all(tx: Tx, operations: list[Operation]) -> list[Operation]:
-    if operations:
-        tx.lock(*{root_lock(operation.budget) for operation in operations})
-    return operations
-
-
 @command(try_without_lock=True)
 def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
     """Take an action's operations that are due a lookup. Each is put off until its next turn."""
     where, values = reconcilable(tx)
     due = f"action = ? AND due_at <= ? AND state <> 'reserved' AND ({where}) ORDER BY due_at"
     found = tx.find(OPERATIONS, f"{due} LIMIT {limit}", action, to_micros(tx.now), *values)
-    for operation in _lock_all(tx, found):
+    if found:
+        tx.lock(*{root_lock(operation.budget) for operation in found})
+    for operation in found:
         settled_at = operation.settled_at or tx.now
         given_up = operation.state is RELEASED and tx.now >= settled_at + REMEMBERS_FOR
         next_turn = None if given_up else tx.now + back_off(operation.lookups, FIRST_WAIT)
@@ -46,9 +42,4 @@ def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
 @command(try_without_lock=True)
 def release_expired(tx: Tx, *, limit: Count = 100) -> int:
     """Release reservations whose quotes have expired, and say how many."""
-    where, values = reconcilable(tx)
-    overdue = f"state = 'reserved' AND due_at <= ? AND ({where}) LIMIT {limit}"
-    found = _lock_all(tx, tx.find(OPERATIONS, overdue, to_micros(tx.now), *values))
-    for operation in found:
-        holds.expire(tx, operation)
-    return len(found)
+    return holds.expire(tx, reconcilable(tx), limit)

@@ -7,7 +7,7 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import islice
 
-from earmark.spending import approvals, checks, counters, transitions
+from earmark.spending import approvals, checks, counters, transitions, votes
 from earmark.spending.access import budgets_on, check_reader, load_quote
 from earmark.spending.records import Approval, Balance, Operation, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS
@@ -58,7 +58,7 @@ def _touched(tx: Tx, quote: Quote) -> list[tuple[Balance, int]]:
 
 def _approval_item(tx: Tx, quote: Quote, approval: Approval | None) -> InboxItem:
     touched = _touched(tx, quote)
-    votes = approval.votes if approval else ()
+    voters = approval.votes if approval else ()
     return InboxItem(
         InboxKind.APPROVAL,
         quote.id,
@@ -67,7 +67,7 @@ def _approval_item(tx: Tx, quote: Quote, approval: Approval | None) -> InboxItem
         tuple(balance for balance, _ in touched),
         tuple(from_micros(b.available.micros - cost, b.capacity.unit) for b, cost in touched),
         approval,
-        checks.votes_missing(budgets_on(tx, quote.budget), quote, votes),
+        votes.missing(budgets_on(tx, quote.budget), quote, voters),
     )
 
 
@@ -99,7 +99,7 @@ def inbox(tx: Tx, *, limit: PageSize = 100) -> list[InboxItem]:
 
     def asks_caller(approval: Approval) -> bool:
         quote = load_quote(tx, approval.quote_id)
-        counts = checks.vote_counts(budgets_on(tx, quote.budget), quote, tx.actor)
+        counts = votes.counts(budgets_on(tx, quote.budget), quote, tx.actor)
         return counts and tx.actor not in approval.votes
 
     def caller_may_resolve(operation: Operation) -> bool:

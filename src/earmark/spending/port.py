@@ -7,18 +7,29 @@ from typing import NamedTuple, Protocol
 
 from earmark.spending.news import News
 from earmark.spending.records import Operation
-from earmark.store.tx import Tx
+from earmark.spending.verdict import EndJob, Verdict
+from earmark.store.tx import Plan, Tx, Wanted
 
 
 class JobPort(Protocol):
+    def row(self, job_id: str) -> Wanted: ...
+
+    def leased_row(self, lease: str) -> Wanted:
+        """The row of the job that a lease names."""
+
+    def plan(self, tx: Tx, job_id: str) -> Plan:
+        """The locks and rows that `authority_refusal` needs."""
+
     def caller_job(self, tx: Tx) -> str | None:
         """The job that the caller is a run of, whether or not its lease still holds."""
 
-    def check_lease(self, tx: Tx, job_id: str) -> None:
-        """Refuse unless the caller is the job's current run."""
+    def lease_refusal(self, tx: Tx, job_id: str) -> Verdict | None:
+        """The verdict, if the caller is not the job's current run. It writes nothing."""
 
-    def check_authority(self, tx: Tx, job_id: str) -> None:
-        """Refuse unless that run may still spend. A job that may not is ended."""
+    def authority_refusal(self, tx: Tx, job_id: str) -> Verdict | None:
+        """The same, and also if that run may no longer spend, in which case the job is to end."""
+
+    def end(self, tx: Tx, ending: EndJob) -> None: ...
 
     def operation_moved(self, tx: Tx, before: Operation | None, after: Operation) -> None: ...
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from earmark.spending import records as r
 from earmark.store.table import (
     ANY_JSON,
@@ -12,6 +14,7 @@ from earmark.store.table import (
     MICROS,
     TIME,
     TUPLE,
+    Query,
     Table,
     choice,
     texts,
@@ -85,3 +88,16 @@ OPERATIONS = Table(
     claim=HEX,
 )
 CREDITS = Table("credits", r.Credit, "operation_id", "key", amount=MICROS, created_at=TIME)
+
+TABLE_OF: dict[type, Table[Any]] = {r.Quote: QUOTES, r.Requests: REQUESTS, r.Credit: CREDITS}
+"""Where a verdict's `Put` and `Remove` go."""
+
+CURRENT_COUNTERS = Query(COUNTERS, "budget", after="ends")
+APPROVALS_OF = Query(APPROVALS, "quote_id")
+UNKNOWN_IN_TASK = Query(
+    OPERATIONS,
+    "budget",
+    "action",
+    where="settled_at IS NULL AND state = 'unknown'",
+    matches=lambda operation: operation.state is r.OperationState.UNKNOWN,
+)

@@ -1,4 +1,4 @@
-"""An operation's life, and what each piece of evidence does to it. No I/O."""
+"""The lives of operations and approvals, and what each piece of evidence does. No I/O."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Operation, OperationState
+from earmark.spending.records import Approval, ApprovalState, Operation, OperationState
 from earmark.values.amount import Amount, from_micros
 from earmark.values.clock import stamp
 from earmark.values.errors import Code, Conflict, InvalidInput, OutcomeUnknown
 from earmark.values.records import replace
 
-RESERVED, UNKNOWN, SUCCEEDED, RELEASED = OperationState
+RESERVED = OperationState.RESERVED
+UNKNOWN = OperationState.UNKNOWN
+SUCCEEDED = OperationState.SUCCEEDED
+RELEASED = OperationState.RELEASED
 
 TRANSITIONS: dict[tuple[OperationState | None, OperationState], str] = {
     (None, RESERVED): "checks pass",
@@ -24,11 +27,40 @@ TRANSITIONS: dict[tuple[OperationState | None, OperationState], str] = {
     (RELEASED, SUCCEEDED): "late evidence",
 }
 
+PENDING = ApprovalState.PENDING
+GRANTED = ApprovalState.GRANTED
+USED = ApprovalState.USED
+REJECTED = ApprovalState.REJECTED
+REVOKED = ApprovalState.REVOKED
+
+APPROVAL_TRANSITIONS: dict[tuple[ApprovalState | None, ApprovalState], str] = {
+    (None, PENDING): "people must answer",
+    (None, GRANTED): "the first vote is enough",
+    (None, USED): "a call needs nobody",
+    (None, REJECTED): "rejected before any vote",
+    (PENDING, GRANTED): "the last vote arrives",
+    (PENDING, USED): "the policy has loosened",
+    (PENDING, REJECTED): "rejected",
+    (PENDING, REVOKED): "revoked or withdrawn",
+    (GRANTED, PENDING): "the policy has tightened",
+    (GRANTED, USED): "money is held",
+    (GRANTED, REJECTED): "its quote is rejected",
+    (GRANTED, REVOKED): "revoked or withdrawn",
+    (USED, REVOKED): "revoked before dispatch",
+    (REVOKED, REJECTED): "its quote is rejected",
+}
+
 MARGIN = timedelta(seconds=60)
 """How long after its deadline a request might still be on its way."""
 REMEMBERS_FOR = timedelta(hours=24)
 ATTENTION_AFTER = timedelta(minutes=15)
 """How long the reconciler has before an unknown operation is put to a person."""
+
+
+def check_approval_move(before: Approval | None, after: Approval) -> None:
+    start = before.state if before else None
+    if start is not after.state and (start, after.state) not in APPROVAL_TRANSITIONS:
+        raise RuntimeError(f"No transition leads from {start} to {after.state}.")
 
 
 def _move(operation: Operation, state: OperationState, **changes: Any) -> Operation:

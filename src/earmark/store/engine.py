@@ -116,9 +116,10 @@ class Store:
 
     def _ticket(self, request: Request[Any]) -> Ticket:
         plan, useful = request.command.plan, self.driver.remote or request.command.try_without_lock
-        return Ticket(
-            request, plan(request.arguments, request.lease) if plan and useful else Plan()
-        )
+        made = plan(request.arguments, request.lease) if plan and useful else Plan()
+        if request.lease and self.driver.remote:
+            made.wanted.add(self._ports.jobs.leased_row(request.lease))
+        return Ticket(request, made)
 
     def _peeks(self, ticket: Ticket) -> bool:
         unknown_locks = self.driver.remote and not ticket.plan.locks

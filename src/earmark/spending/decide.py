@@ -1,0 +1,272 @@
+"""Whether money may be held and a call sent. No I/O: each function returns a verdict."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime, timedelta
+
+from earmark.spending import checks, meters, replays, requests, transitions, votes
+from earmark.spending.known import Attempt, Known, Proposal
+from earmark.spending.records import Approval, Call, DispatchClaim, Operation, Quote
+from earmark.spending.transitions import RELEASED, RESERVED
+from earmark.spending.verdict import (
+    Change,
+    MoveApproval,
+    MoveOperation,
+    Put,
+    Verdict,
+    decision,
+    journal,
+    proceed,
+    refuse,
+    replay,
+)
+from earmark.values.amount import from_micros
+from earmark.values.digest import fingerprint
+from earmark.values.errors import Code, Conflict, EarmarkError, InvalidInput
+from earmark.values.records import replace
+
+QUOTE_LIFE = timedelta(hours=24)
+_ACTIONS_OWN = re.compile(r"op_[0-9a-f]{24}(-.*)?")
+
+
+@decision
+def call(attempt: Attempt, known: Known) -> Verdict:
+    """An action's call: replay it, refuse it, put it to people, or hold its money and send it."""
+    checks.check_spender(known.budgets, known.actor)
+    if known.earlier is not None and known.earlier.state is not RELEASED:
+        return replays.repeat_of(known.earlier, attempt, known)
+    if known.job_refusal is not None:
+        return known.job_refusal
+    checks.check_not_frozen(known.budgets)
+    checks.check_resource(attempt.proposal.resource, known.resource, known.actor)
+    replays.check_nothing_in_doubt(attempt, known)
+    request = requests.choose(draft(attempt.proposal, known), known)
+    verdict = _run_or_ask(attempt, known, request)
+    if request.is_stored or (verdict.refusal and verdict.changes):
+        verdict.about = request.quote.budget, "quote", request.quote.id, {}
+    return verdict
+
+
+@decision
+def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Verdict:
+    quote, approval = request.quote, request.approval
+    votes.check_usable(quote, approval)
+    if votes.missing(known.budgets, quote, approval.votes):
+        return requests.ask(attempt, known, request)
+    if attempt.ask_only:
+        return proceed(None)
+    id, ordinal = replays.next_id(attempt, known.earlier)
+    reserved = _reservation(id, ordinal, quote, approval, known)
+    if exceeded := _exceeded(reserved, known):
+        return refuse(exceeded)
+    operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
+    facts = {"amount": quote.amount, "digest": quote.digest, "tool_call_id": attempt.tool_call_id}
+    return proceed(
+        DispatchClaim(operation, call_for(operation, quote)),
+        *([] if request.is_stored else [Put(quote)]),
+        *_hold(operation, quote, approval, request.is_stored, known),
+        journal(quote.budget, "operation.started", id, **facts),
+        *requests.close(attempt, known, quote),
+    )
+
+
+@decision
+def reserve(
+    id: str, quote: Quote, approval_id: str, approval: Approval | None, known: Known
+) -> Verdict:
+    """The stepwise way to hold money, for a quote that was made and approved earlier."""
+    checks.check_owner(known.actor, quote.proposer)
+    _check_permitted(quote, known)
+    if (earlier := known.earlier) is not None:
+        if earlier.budget in known.unreadable:
+            raise Conflict(f"The id {id} is taken. Use a new id.")
+        if (earlier.quote_id, earlier.approval_id) != (quote.id, approval_id):
+            raise Conflict(
+                f"The operation {id} was reserved with another quote or approval. Use a new id.",
+                operation=earlier,
+            )
+        return replay(earlier)
+    if _ACTIONS_OWN.fullmatch(id):
+        raise InvalidInput(f"Ids of the form {id} are made by actions. Choose another.")
+    if outdated := _outdated(quote, known):
+        return outdated
+    approval = votes.check_exists(approval_id, approval)
+    votes.check_usable(quote, approval)
+    if votes.missing(known.budgets, quote, approval.votes):
+        return votes.ask_again(known.budgets, quote, approval)
+    operation = _reservation(id, 0, quote, approval, known)
+    if exceeded := _exceeded(operation, known):
+        return refuse(exceeded)
+    facts = {"quote": quote.id, "approval": approval.id, "amount": quote.amount}
+    return proceed(
+        operation,
+        *_hold(operation, quote, approval, True, known),
+        journal(quote.budget, "operation.reserved", id, **facts),
+    )
+
+
+def is_claimable(operation: Operation, claim: str, now: datetime) -> bool:
+    """Whether it is reserved, or this caller has claimed it and is asking again for a lost answer."""
+    asked_again = operation.claim == claim and transitions.is_running(operation, now)
+    return operation.state is RESERVED or asked_again
+
+
+@decision
+def dispatch(
+    operation: Operation,
+    quote: Quote,
+    approval: Approval,
+    claim: str,
+    deadline_after: timedelta,
+    known: Known,
+) -> Verdict:
+    """Whether a reservation may be sent. One that may not is released."""
+    checks.check_owner(known.actor, operation.actor)
+    if not is_claimable(operation, claim, known.now):
+        checks.check_own_spending(known.budgets, known.actor, operation.actor)
+        return replay(
+            DispatchClaim(operation, running=transitions.is_running(operation, known.now))
+        )
+    rechecked = recheck(quote, approval, known)
+    if isinstance(refusal := rechecked.refusal, EarmarkError):
+        if operation.state is RESERVED:
+            released = release(known.budgets, operation, known.now, str(refusal), refusal.code)
+            return proceed(DispatchClaim(released.answer), *rechecked.changes, *released.changes)
+        # The ledger cannot know that the first answer went unused, so the money stays held.
+        why = {"command": "claim_dispatch", "code": refusal.code, "reason": str(refusal)}
+        refused = journal(quote.budget, "operation.refused", operation.id, **why)
+        return proceed(DispatchClaim(operation), *rechecked.changes, refused)
+    if operation.state is not RESERVED:
+        return replay(DispatchClaim(operation, call_for(operation, quote)))
+    claimed = transitions.claimed(operation, claim, known.now, deadline_after)
+    return proceed(
+        DispatchClaim(claimed, call_for(claimed, quote)),
+        MoveOperation(known.budgets, operation, claimed),
+        journal(quote.budget, "operation.claimed", operation.id, amount=operation.amount),
+    )
+
+
+@decision
+def recheck(quote: Quote, approval: Approval, known: Known) -> Verdict:
+    """All that allowed a reservation, but for the totals, must still be true at its dispatch."""
+    _check_permitted(quote, known)
+    if outdated := _outdated(quote, known):
+        return outdated
+    checks.check_units(known.budgets, quote.amount.unit, quote.rates)
+    votes.check_not_refused(quote, approval)
+    if votes.missing(known.budgets, quote, approval.votes):
+        return refuse(votes.required(known.budgets, quote, approval))
+    return proceed(None)
+
+
+def release(
+    budgets: checks.Budgets,
+    operation: Operation,
+    now: datetime,
+    reason: str,
+    code: Code | None = None,
+) -> Verdict:
+    """Free a reservation. Unknown money is freed by evidence alone, in `settling`."""
+    if operation.state is not RESERVED:
+        raise RuntimeError(f"{operation.id} is {operation.state}, not reserved.")
+    released = transitions.released(operation, now, reason, code)
+    return proceed(
+        released,
+        journal(operation.budget, "operation.released", operation.id, code=code, reason=reason),
+        MoveOperation(budgets, operation, released),
+    )
+
+
+def draft(proposal: Proposal, known: Known, expires_at: datetime | None = None) -> Quote:
+    """The caller's quote at today's rates and version, not yet stored."""
+    task, resource = known.budgets[-1], known.resource
+    checks.check_units(known.budgets, proposal.amount.unit, known.rates)
+    quote = Quote(
+        id=known.new_quote_id,
+        budget=task.path,
+        proposer=known.actor,
+        action=proposal.action,
+        args=proposal.args,
+        args_digest=proposal.args_digest,
+        resource=resource.id if resource else None,
+        version=resource.version if resource else None,
+        amount=proposal.amount,
+        rates=dict(known.rates),
+        expires_at=expires_at or known.now + QUOTE_LIFE,
+        digest="",
+        created_at=known.now,
+        job_id=task.job_id,
+    )
+    return replace(quote, digest=checks.quote_digest(quote))
+
+
+def call_for(operation: Operation, quote: Quote) -> Call:
+    return Call(
+        operation.id,
+        operation.idempotency_key,
+        quote.digest,
+        quote.action,
+        quote.args or {},
+        quote.amount,
+        quote.resource,
+        quote.version,
+        operation.deadline or operation.created_at,
+    )
+
+
+def _check_permitted(quote: Quote, known: Known) -> None:
+    checks.check_spender(known.budgets, quote.proposer)
+    checks.check_resource(quote.resource, known.resource, quote.proposer)
+
+
+def _outdated(quote: Quote, known: Known) -> Verdict | None:
+    """The refusal, if the world has moved on since a quote was made."""
+    checks.check_not_frozen(known.budgets)
+    if stopped := known.job_refusal or votes.expired(quote, known.now):
+        return stopped
+    checks.check_version(known.resource, quote.version)
+    return None
+
+
+def _reservation(
+    id: str, ordinal: int, quote: Quote, approval: Approval, known: Known
+) -> Operation:
+    # Limits may have changed their units since the quote was made.
+    checks.check_units(known.budgets, quote.amount.unit, quote.rates)
+    nothing = from_micros(0, quote.amount.unit)
+    return Operation(
+        id=id,
+        state=RESERVED,
+        budget=quote.budget,
+        actor=quote.proposer,
+        action=quote.action,
+        amount=quote.amount,
+        held=quote.amount,
+        committed=nothing,
+        credited=nothing,
+        quote_id=quote.id,
+        approval_id=approval.id,
+        idempotency_key=fingerprint(known.ledger_id, id),
+        created_at=known.now,
+        job_id=quote.job_id,
+        due_at=quote.expires_at,
+        rates=quote.rates or None,
+        args_digest=quote.args_digest,
+        ordinal=ordinal,
+    )
+
+
+def _exceeded(operation: Operation, known: Known) -> meters.Exceeded | None:
+    counting = meters.meters_for(known.budgets, operation)
+    return meters.first_exceeded(counting, known.counters, None, operation)
+
+
+def _hold(
+    operation: Operation, quote: Quote, approval: Approval, is_stored: bool, known: Known
+) -> list[Change]:
+    used = replace(approval, state=transitions.USED, operation_id=operation.id)
+    return [
+        MoveApproval(quote, approval if is_stored else None, used),
+        MoveOperation(known.budgets, None, operation),
+    ]

@@ -1,0 +1,174 @@
+"""Meters: which counters an operation adds to, and whether a limit can bear it. No I/O.
+
+A meter has a name, some limits and a few counters. For each unit there is one lifetime counter,
+which alone has the held money. Settled money is also added to a counter for each window, whose `ends`
+is when that money stops counting. So the counters that matter now are those that end later.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from earmark.spending.checks import Budgets, share
+from earmark.spending.records import Balance, Budget, Counter, Operation
+from earmark.values.amount import from_micros
+from earmark.values.clock import from_epoch, to_micros
+from earmark.values.limit import Limit, Window, span_of, window_end
+from earmark.values.names import MAX_INTEGER
+
+CounterKey = tuple[str, int, str, str]
+Totals = dict[CounterKey, list[int]]
+"""Held, committed and released, by counter."""
+Counters = Mapping[str, Sequence[Counter]]
+"""The counters that were loaded, by the name of their meter."""
+
+STEPS = 60
+"""A rolling window has this many counters, so money leaves it at most one step late."""
+_LIFETIME = Window.LIFETIME.value
+_MINUTE = 60 * 10**6
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Meter(NamedTuple):
+    name: str
+    budget: Budget
+    limits: Sequence[Limit]
+
+
+class Exceeded(NamedTuple):
+    """A limit that cannot bear an operation."""
+
+    meter: Meter
+    limit: Limit
+    operation: Operation
+
+
+class Use(NamedTuple):
+    """What counts against a limit, in millionths."""
+
+    held: int
+    committed: int
+    released: int
+
+
+def meter_of(budget: Budget) -> Meter:
+    return Meter(budget.path, budget, budget.limits)
+
+
+def meters_for(budgets: Budgets, call: object) -> list[Meter]:
+    """Every meter that counts this call, from the root down."""
+    return [meter_of(budget) for budget in budgets if budget.limits]
+
+
+def _ends(limit: Limit, timezone: str, at: int) -> int:
+    """When money that was dispatched `at` stops counting against a limit."""
+    if limit.length is not None:
+        step = limit.length // _MICROSECOND // STEPS
+        return (at // step + 1 + STEPS) * step
+    return _calendar_end(limit.window, timezone, at // _MINUTE)
+
+
+@lru_cache(256)
+def _calendar_end(window: Window, timezone: str, minute: int) -> int:
+    """Every calendar window ends on a whole minute, so one answer serves for all of that minute."""
+    ends = window_end(window, timezone, from_epoch(minute * _MINUTE))
+    return to_micros(ends) if ends else MAX_INTEGER
+
+
+def tally(totals: Totals, meters: Iterable[Meter], operation: Operation, sign: int = 1) -> None:
+    """Add what an operation counts for in each of these meters."""
+    shares: dict[str, tuple[int, int, int] | None] = {}
+    at = (
+        to_micros(operation.dispatched_at or operation.created_at) if operation.settled_at else None
+    )
+    for meter in meters:
+        counted = set()
+        for limit in meter.limits:
+            unit = limit.amount.unit
+            if unit not in shares:
+                shares[unit] = share(operation, unit)
+            if (figures := shares[unit]) is None or limit.window is Window.CALL:
+                continue
+            held, committed, released = figures
+            if unit not in counted:
+                counted.add(unit)
+                total = totals.setdefault((meter.name, MAX_INTEGER, unit, _LIFETIME), [0, 0, 0])
+                total[0] += sign * held
+                total[1] += sign * committed
+                total[2] += sign * released
+            if at is not None and limit.window is not Window.LIFETIME:
+                key = meter.name, _ends(limit, meter.budget.timezone, at), unit, span_of(limit)
+                total = totals.setdefault(key, [0, 0, 0])
+                total[1] += sign * committed
+                total[2] += sign * released
+
+
+def _in_window(meter: Meter, limit: Limit, counters: Counters, at: int) -> list[Counter]:
+    unit, span = limit.amount.unit, span_of(limit)
+    own = [c for c in counters.get(meter.name, ()) if c.span == span and c.unit == unit]
+    if limit.window is Window.ROLLING:
+        return [counter for counter in own if counter.ends > at]
+    ends = _ends(limit, meter.budget.timezone, at)
+    return [counter for counter in own if counter.ends == ends]
+
+
+def use(meter: Meter, limit: Limit, counters: Counters, at: int) -> Use:
+    held = committed = released = 0
+    if limit.window is Window.CALL:
+        return Use(0, 0, 0)
+    for counter in counters.get(meter.name, ()):
+        if counter.span == _LIFETIME and counter.unit == limit.amount.unit:
+            if limit.window is Window.LIFETIME:
+                return Use(counter.held, counter.committed, counter.released)
+            held = counter.held
+    for counter in _in_window(meter, limit, counters, at):
+        committed += counter.committed
+        released += counter.released
+    return Use(held, committed, released)
+
+
+def reached(
+    meter: Meter, limit: Limit, counters: Counters, before: Operation | None, after: Operation
+) -> int | None:
+    """What would count against a limit with this hold, or None if the limit cannot count it."""
+    if (figures := share(after, limit.amount.unit)) is None:
+        return None
+    earlier = None if limit.window is Window.CALL else before and share(before, limit.amount.unit)
+    used = use(meter, limit, counters, to_micros(after.dispatched_at or after.created_at))
+    return used.held + used.committed + figures[0] - (earlier[0] if earlier else 0)
+
+
+def first_exceeded(
+    meters: Iterable[Meter], counters: Counters, before: Operation | None, after: Operation
+) -> Exceeded | None:
+    """The first limit that cannot bear a new hold, or one that has grown since `before`."""
+    for meter in meters:
+        for limit in meter.limits:
+            if (reached(meter, limit, counters, before, after) or 0) > limit.amount.micros:
+                return Exceeded(meter, limit, after)
+    return None
+
+
+def balance(meter: Meter, limit: Limit, counters: Counters, now: datetime) -> Balance:
+    used = use(meter, limit, counters, to_micros(now))
+    figures = *used, limit.amount.micros - used.held - used.committed
+    held, committed, released, left = (from_micros(f, limit.amount.unit) for f in figures)
+    resets_at = frees_at(meter, limit, counters, now, 1)
+    return Balance(
+        meter.budget.path, limit, limit.amount, held, committed, released, left, resets_at
+    )
+
+
+def frees_at(
+    meter: Meter, limit: Limit, counters: Counters, now: datetime, micros: int
+) -> datetime | None:
+    """When a calendar window ends, or when this much will have left a rolling one."""
+    if limit.window is not Window.ROLLING:
+        return window_end(limit.window, meter.budget.timezone, now)
+    for counter in sorted(_in_window(meter, limit, counters, to_micros(now)), key=lambda c: c.ends):
+        if (micros := micros - counter.committed) <= 0:
+            return from_epoch(counter.ends)
+    return None

@@ -1,0 +1,69 @@
+"""Wording a refusal for want of money, with only the figures and holds that the caller may read."""
+
+from __future__ import annotations
+
+from earmark.spending import checks, counters, meters
+from earmark.spending.access import existing
+from earmark.spending.meters import Exceeded
+from earmark.spending.records import Hold
+from earmark.spending.tables import OPERATIONS
+from earmark.store.paging import subtree
+from earmark.store.tx import Tx
+from earmark.values.clock import stamp
+from earmark.values.errors import OverBudget
+from earmark.values.limit import Window
+from earmark.values.names import is_under
+
+HOLDS_SHOWN = 5
+
+
+def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
+    meter, limit, operation = exceeded
+    path, budgets = meter.budget.path, existing(tx, operation.budget)
+    top = next(
+        budget.path
+        for depth, budget in enumerate(budgets)
+        if is_under(budget.path, path) and checks.may_read(budgets[: depth + 1], tx.actor)
+    )
+    loaded = counters.load(tx, [meter])
+    figures = meters.balance(meter, limit, loaded, tx.now) if top == path else None
+    words = f"{operation.amount} is more than {path} can bear."
+    holds = () if limit.window is Window.CALL else largest_holds(tx, top, limit.amount.unit)
+    if figures and limit.window is Window.CALL:
+        words += f" It allows {limit.amount} in one call."
+    elif figures:
+        words += (
+            f" Of its {limit}, {figures.available} is available: {figures.held} is held and "
+            f"{figures.committed} is committed."
+        )
+    if holds:
+        listed = "; ".join(f"{h.operation_id} ({h.state}, {h.amount})" for h in holds)
+        words += f" The largest holds: {listed}. Settle those, ask for less,"
+    else:
+        words += " Ask for less,"
+    needed = (checks.share(operation, limit.amount.unit) or (0,))[0]
+    # Holds count in the next window too.
+    if figures and figures.held.micros + needed <= limit.amount.micros:
+        lacking = needed - figures.available.micros
+        if room_at := meters.frees_at(meter, limit, loaded, tx.now, lacking):
+            words += f" wait until {stamp(room_at)},"
+    return OverBudget(
+        f"{words} or have an admin raise the limit.",
+        budget=path,
+        requested=operation.amount,
+        balance=figures,
+        holds=holds,
+    )
+
+
+def largest_holds(tx: Tx, path: str, unit: str) -> tuple[Hold, ...]:
+    where, values = subtree(path)
+    order = "ORDER BY unit = ? DESC, held DESC, created_at LIMIT 50"
+    with tx.unplanned():
+        found = tx.find(OPERATIONS, f"settled_at IS NULL AND {where} {order}", *values, unit)
+    sized = [(figures[0], o) for o in found if (figures := checks.share(o, unit)) and figures[0]]
+    sized.sort(key=lambda pair: -pair[0])
+    return tuple(
+        Hold(o.id, o.budget, o.action, o.state, o.held, o.created_at)
+        for _, o in sized[:HOLDS_SHOWN]
+    )

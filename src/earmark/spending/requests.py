@@ -1,0 +1,112 @@
+"""What becomes of the requests that a call has put to people, when it is made again. No I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from earmark.spending import checks, replays, votes
+from earmark.spending.known import Attempt, Known, Request
+from earmark.spending.records import Approval, Quote, Requests
+from earmark.spending.transitions import REJECTED, REVOKED
+from earmark.spending.verdict import (
+    Change,
+    MoveApproval,
+    Outcome,
+    Put,
+    Remove,
+    Verdict,
+    WakeJob,
+    journal,
+)
+from earmark.values.errors import InvalidInput
+from earmark.values.records import replace
+
+MAX_REQUESTS = 100
+
+
+class Chosen(NamedTuple):
+    """The quote that a call goes on under: an earlier request's, or its own new draft."""
+
+    quote: Quote
+    approval: Approval
+    is_stored: bool
+    kept: Sequence[str] = ()
+    """The quotes of earlier requests that stay as they are, beside a new one."""
+    outdated: Sequence[tuple[Request, str]] = ()
+    """The earlier requests that a new one replaces, each with the reason."""
+
+
+def choose(draft: Quote, known: Known) -> Chosen:
+    kept, outdated, escalated = [], [], False
+    for request in known.requests:
+        quote, approval = request.quote, request.approvals[-1]
+        refused = approval.state in (REJECTED, REVOKED)
+        reworded = quote.args_digest != draft.args_digest
+        live = not checks.has_lapsed(quote, known.now)
+        if live and (refused or reworded):
+            replays.check_may_know(quote.budget, known)
+        # Having once needed people, a call cannot be reworded to slip under the threshold.
+        escalated = escalated or quote.escalated or refused or reworded
+        if reworded and live and approval.state is REJECTED:
+            kept.append(quote.id)  # It stays rejected, should the call come back to it.
+        elif reworded:
+            outdated.append((request, "the call was made again with other arguments"))
+        elif (quote.resource, quote.version) != (draft.resource, draft.version):
+            outdated.append((request, "its resource has changed"))
+        elif not live:
+            outdated.append((request, "it has expired"))
+        elif (quote.budget, quote.proposer) != (draft.budget, draft.proposer):
+            if approval.state is REJECTED:
+                votes.check_not_refused(quote, approval)
+            kept.append(quote.id)
+        elif quote.amount != draft.amount:
+            escalated = True
+            outdated.append((request, "its cost has changed"))
+        else:
+            return Chosen(quote, approval, is_stored=True)
+    if len(kept) >= MAX_REQUESTS:
+        raise InvalidInput(
+            f"This call has {MAX_REQUESTS} requests. Answer one, or let them expire."
+        )
+    quote = replace(draft, escalated=True) if escalated else draft
+    own_vote = votes.blank(quote, known.new_approval_id, votes=(known.actor,))
+    return Chosen(quote, own_vote, False, kept, outdated)
+
+
+def ask(attempt: Attempt, known: Known, chosen: Chosen) -> Verdict:
+    """Put a call to people, or tell it that they have still to answer."""
+    quote, approval = chosen.quote, chosen.approval
+    if chosen.is_stored:
+        return votes.ask_again(known.budgets, quote, approval)
+    changes = [
+        *(change for old, why in chosen.outdated for change in withdraw(old, why)),
+        *store(quote),
+        MoveApproval(quote, None, approval),
+        Put(Requests(attempt.identity, (*chosen.kept, quote.id))),
+    ]
+    return Verdict(Outcome.ASK, changes, refusal=votes.required(known.budgets, quote, approval))
+
+
+def close(attempt: Attempt, known: Known, used: Quote) -> Iterator[Change]:
+    """Once a call runs, nobody need answer its other requests."""
+    for request in known.requests:
+        if request.quote.id != used.id:
+            yield from withdraw(request, "the call has run")
+            yield WakeJob(request.quote)
+    if known.requests:
+        yield Remove(Requests(attempt.identity, ()))
+
+
+def store(quote: Quote) -> list[Change]:
+    facts = {"action": quote.action, "amount": quote.amount, "digest": quote.digest}
+    return [journal(quote.budget, "quote.made", quote.id, budget=quote.budget, **facts), Put(quote)]
+
+
+def withdraw(request: Request, why: str) -> Iterator[Change]:
+    """Take a request that nobody needs any more out of the inbox."""
+    quote = request.quote
+    for approval in filter(votes.is_open, request.approvals):
+        revoked = replace(approval, state=REVOKED, reason=f"withdrawn, since {why}")
+        yield MoveApproval(quote, approval, revoked)
+        yield journal(quote.budget, "quote.withdrawn", quote.id, approval=approval.id, reason=why)
