@@ -93,12 +93,12 @@ class Guard:
             request = request or session.request(
                 end_call, *settling, error=error, estimate=estimate
             )
-            is_down = isinstance(failure, Unavailable)
+            from_ledger = isinstance(failure, EarmarkError) and not is_interruption(failure)
+            is_down = from_ledger and isinstance(failure, Unavailable)
             again = redelivery.keep_sending(session.backend, request, at_once=not is_down)
             if is_down:
                 log.warning("%s is unknown until the ledger can be told: %s", claimed.id, failure)
-                return claimed
-            if isinstance(failure, EarmarkError):
+            if from_ledger:
                 return claimed
             if session.blocking or isinstance(failure, Exception):
                 await session.call(again.done.wait, WAIT_WHEN_INTERRUPTED)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from earmark.store.batching import Lanes, Ticket
+from earmark.store.batching import Batcher, Ticket
 from earmark.store.command import Command, Request
 from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Driver, Mode
 from earmark.store.journal import HEADS, JOURNAL, LEDGER_WIDE, Entry
@@ -19,6 +19,7 @@ from earmark.store.table import Statement
 from earmark.store.tx import NeedsLocks, Plan, Tx, root_lock
 from earmark.values.clock import Clock
 from earmark.values.errors import Corrupt, EarmarkError, Unavailable
+from earmark.values.interruptions import is_interruption
 from earmark.values.names import ADMIN
 
 if TYPE_CHECKING:
@@ -53,8 +54,8 @@ class Store:
         self._clock = clock
         self._ports = ports
         self._refusals = Refusals()
-        self._writers = Lanes(self._write)
-        self._peekers = Lanes(self._peek)
+        self._writers = Batcher(self._write)
+        self._peekers = Batcher(self._peek)
         try:
             with self.connection() as connection:
                 self.ledger_id, self.format = migrate(driver, connection, may_migrate)
@@ -63,13 +64,19 @@ class Store:
             raise
 
     def run(self, request: Request[R]) -> R:
-        if not request.command.writes:
-            return self._read(request)
-        ticket = self._ticket(request)
-        if self._peeks(ticket):
-            self._peek([ticket])
-        if not ticket.done:
-            self._writers.run(self._lane(ticket), ticket)
+        mark = self.pool.mark()
+        try:
+            if not request.command.writes:
+                return self._read(request)
+            ticket = self._ticket(request)
+            if self._peeks(ticket):
+                self._peek([ticket])
+            if not ticket.done:
+                self._writers.run(self._queue_name(ticket), ticket)
+        except BaseException:
+            # An interruption can fall between taking a connection and the `try` that gives it back.
+            self.pool.take_back(mark)
+            raise
         answer: R = ticket.answer()
         return answer
 
@@ -80,7 +87,7 @@ class Store:
         if self._peeks(ticket):
             await self._peekers.submit("", ticket)
         if not ticket.done:
-            await self._writers.submit(self._lane(ticket), ticket)
+            await self._writers.submit(self._queue_name(ticket), ticket)
         answer: R = ticket.answer()
         return answer
 
@@ -125,7 +132,7 @@ class Store:
         unknown_locks = self.driver.remote and not ticket.plan.locks
         return ticket.request.command.try_without_lock or unknown_locks
 
-    def _lane(self, ticket: Ticket) -> str:
+    def _queue_name(self, ticket: Ticket) -> str:
         return min(ticket.plan.locks, default="") if self.driver.remote else ""
 
     def _begin(self, mode: Mode, plan: Plan) -> tuple[Connection, Tx]:
@@ -171,7 +178,9 @@ class Store:
                         ticket.finish(error=error)
                     except Disconnected:
                         raise
-                    except Exception:
+                    except Exception as error:
+                        if not isinstance(error, EarmarkError) and is_interruption(error):
+                            raise
                         # It is decided again under a lock, where a refusal can be recorded.
                         ticket.plan.locks.add(root_lock(tx.topic[0] if tx.topic else ""))
             finally:
