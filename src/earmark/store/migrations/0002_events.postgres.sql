@@ -1,2 +1,0 @@
--- A workflow with `budgets` needs no default.
-ALTER TABLE workflows ALTER COLUMN budget DROP NOT NULL;
