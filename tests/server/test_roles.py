@@ -105,6 +105,7 @@ FILTERED = {
     "budgets": (READERS, {}),
     "inbox": ("admin approver", {}),
     "operations": (READERS, {}),
+    "due_lookups": (LOOKERS, {"action": "buy"}),
     "take_lookups": (LOOKERS, {"action": "buy"}),
     "release_expired": (LOOKERS, {}),
     "sources": ("admin publisher", {}),

@@ -237,3 +237,20 @@ def test_on_sigterm_during_a_slow_import_it_exits_0(ledger, start):
     worker.terminate()
     ended(worker)
     assert standing(ledger, job) == ("pending", 0)
+
+
+@sqlite_only
+def test_budget_limits_what_a_worker_looks_up(ledger, start, receiver):
+    @earmark.action(cost="10 USD", key="{order}")
+    def buy(order: str):
+        receiver.apply(earmark.current_call())
+        raise TimeoutError
+
+    shop(ledger)
+    ledger.set_budget("travel")
+    with ledger.acting_as("buyer").task("purchasing"), pytest.raises(earmark.OutcomeUnknown):
+        buy("A")
+    ended(start("app", "--drain", "--budget", "travel"))
+    assert figures(ledger, "purchasing") == (10, 0, 0, 990)
+    ended(start("app", "--drain", "--budget", "travel", "--budget", "purchasing"))
+    assert figures(ledger, "purchasing") == (0, 10, 0, 990)

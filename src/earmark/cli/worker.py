@@ -41,6 +41,10 @@ def worker(
         float,
         typer.Option(min=0, max=86400, help="Seconds that running jobs get after a signal."),
     ] = GRACE,
+    budget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Look up only the operations under this. Repeatable."),
+    ] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Log only warnings and errors.")] = False,
     health_port: HealthPort = None,
     health_host: HealthHost = "127.0.0.1",
@@ -64,7 +68,9 @@ def worker(
             )
         start_logging(as_json, quiet)
         with opened(db, actor) as ledger:
-            running = Worker(ledger, work, concurrency=concurrency, brokers=True)
+            running = Worker(
+                ledger, work, concurrency=concurrency, brokers=True, budgets=budget or None
+            )
             with probe(running, health_host, health_port), _stopped_by_signals(running, grace):
                 running.drain() if drain else running.run()
         log.info("The worker has stopped.")

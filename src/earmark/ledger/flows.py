@@ -106,7 +106,18 @@ async def reconcile(session: Session, id: str, receiver: ReceiverLike) -> Operat
             f"{id} is a call of {lookup.operation.action}, so {target.name} cannot look it up. "
             "Give its own action."
         )
+    if lookup.call is not None and not could_have_made(receiver, lookup.call.args):
+        raise InvalidInput(
+            f"{id} has arguments that this {target.name} does not take, so it may be another "
+            "service's call. Give the action that made it."
+        )
     return await look_up(session, lookup, receiver)
+
+
+def could_have_made(receiver: ReceiverLike, args: dict[str, Any]) -> bool:
+    """False if `receiver` is an action that does not take `args`, as when two share a name."""
+    could_take = getattr(receiver_of(receiver), "_could_take", None)
+    return could_take is None or could_take(args)
 
 
 def can_be_asked(receiver: ReceiverLike) -> bool:

@@ -81,6 +81,7 @@ class Guarded:
         self._function, self._signature = function, signature
         self._templates, self._options = templates, options
         self._no_effect, self._actual = no_effect, actual
+        self._could_take = signature.could_take
         self.apply = self._apply_async if self.is_async else self._apply_plain
 
     async def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

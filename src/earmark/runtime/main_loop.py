@@ -12,7 +12,8 @@ from earmark.runtime.attempt import RETRY
 from earmark.runtime.chores import Chores
 from earmark.runtime.job_runner import JobRunner
 from earmark.runtime.run import POLL, Run, Tasks, log
-from earmark.values.errors import Unavailable
+from earmark.spending.queries import budget
+from earmark.values.errors import Denied, NotFound, Unavailable
 from earmark.values.names import ADMIN
 
 DRAIN_OUTAGE = 30.0
@@ -82,6 +83,11 @@ class MainLoop:
         runnable = {one.name for one in seen if session.actor in (None, ADMIN, one.actor)}
         for name in handled - runnable:
             log.warning("There is no workflow %s for this worker's actor. Check the policy.", name)
+        for path in run.settings.budgets or ():
+            try:
+                await session.run(budget, path)
+            except (NotFound, Denied):
+                log.warning("There is no budget %s for this worker's actor. Check the path.", path)
         # Whatever made a refresh fail may be the very thing that this start has mended.
         for workflow in {h.workflow for h in run.settings.handlers.values() if h._reader}:
             await session.run(resume_jobs, workflow)

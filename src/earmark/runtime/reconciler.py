@@ -5,18 +5,21 @@ from __future__ import annotations
 import asyncio
 import functools
 from collections.abc import Callable
+from datetime import datetime
 from types import SimpleNamespace
 from typing import Any
 
-from earmark.ledger.flows import ReceiverLike, look_up, receiver_of
+from earmark.ledger.flows import ReceiverLike, could_have_made, look_up, receiver_of
 from earmark.runtime import host
 from earmark.runtime.run import Run, Tasks, log
-from earmark.spending.due import take_lookups
+from earmark.spending.due import DueLookup, due_lookups, take_lookups
 from earmark.spending.records import Call, Lookup
 from earmark.values.errors import EarmarkError
 
 MAX_LOOKUPS = 8
 """Lookups under way at one receiver."""
+_PAGE = 32
+_MAX_REMEMBERED = 10_000
 
 
 class Reconciler:
@@ -25,6 +28,10 @@ class Reconciler:
     def __init__(self, run: Run, tasks: Tasks, action: str, receiver: ReceiverLike) -> None:
         self._run, self._tasks, self._action = run, tasks, action
         self._hangs = False
+        self._declared = receiver
+        self._after: tuple[datetime, str] | None = None
+        """The end of the last page, while whole pages hold only another service's operations."""
+        self._foreign: set[str] = set()
         target = receiver_of(receiver)
         self._receiver: Any = SimpleNamespace(
             enforces_deadline=getattr(target, "enforces_deadline", False),
@@ -39,13 +46,33 @@ class Reconciler:
         run = self._run
         if self._action in self._tasks or (run.drain and self._hangs):
             return False
+        page = await run.session.run(
+            due_lookups, self._action, budgets=run.settings.budgets, after=self._after, limit=_PAGE
+        )
+        if not (own := [due.id for due in page if self._is_own(due)]):
+            self._after = (page[-1].due_at, page[-1].id) if len(page) == _PAGE else None
+            return self._after is not None
         # A thread that hangs cannot be stopped, so such a receiver gets one at a time.
         limit = 1 if self._hangs else MAX_LOOKUPS
-        lookups = await run.session.run(take_lookups, self._action, limit=limit)
-        if not lookups or not run.takes_work:
-            return False
-        run.spawn(self._tasks, self._action, self._look_up_all(lookups))
+        lookups = await run.session.run(take_lookups, self._action, ids=own, limit=limit)
+        if lookups and run.takes_work:
+            run.spawn(self._tasks, self._action, self._look_up_all(lookups))
         return True
+
+    def _is_own(self, due: DueLookup) -> bool:
+        if due.args is None or could_have_made(self._declared, due.args):
+            return True
+        if due.id not in self._foreign:
+            if len(self._foreign) >= _MAX_REMEMBERED:
+                self._foreign.clear()
+            self._foreign.add(due.id)
+            log.warning(
+                "%s is left alone: this worker's %s does not take its arguments, so it may be "
+                "another service's. If it is, give the worker its own budgets with --budget.",
+                due.id,
+                self._action,
+            )
+        return False
 
     async def _look_up_all(self, lookups: list[Lookup]) -> None:
         self._hangs = False

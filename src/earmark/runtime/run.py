@@ -35,6 +35,7 @@ class Settings:
     receivers: Mapping[str, ReceiverLike]
     concurrency: int
     brokers: bool
+    budgets: list[str] | None
     stop_by: float = math.inf
     """When running jobs are handed back. `Worker.stop` sets it."""
     answered_at: float = -math.inf

@@ -18,10 +18,12 @@ from pydantic.fields import FieldInfo
 
 from earmark.values.data import MAX_ARGUMENTS
 from earmark.values.errors import InvalidInput
+from earmark.values.interruptions import is_interruption
 from earmark.values.validation import invalid, unknown_key
 
 _FIXED = (str, int, float, bool, Decimal, type(None))
 _CONTEXT = re.compile(r"\b(RunContext(Wrapper)?|ToolRuntime|FunctionInvocationContext)\b")
+_OTHER_KIND = re.compile(r"^(missing|literal_error|enum|extra_forbidden)$|_(type|parsing)$")
 _NUMBERS = (int, float, Decimal, "int", "float", "Decimal")
 
 
@@ -41,6 +43,13 @@ def _shape(kind: Any) -> dict[str, Any] | None:
     if isinstance(kind, type) and issubclass(kind, BaseModel):
         return {name: field.annotation for name, field in kind.model_fields.items()}
     return None
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    if isinstance(parameter.default, FieldInfo):
+        return parameter.default.is_required()
+    gathers = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    return parameter.default is parameter.empty and not gathers
 
 
 class Signature:
@@ -153,6 +162,33 @@ class Signature:
             return self.bind((), content)
         return self.bind(stored.args, stored.kwargs, by_name=True)
 
+    def could_take(self, content: dict[str, Any]) -> bool:
+        """False if stored arguments have names or kinds that no call of this function has.
+
+        A rule on values, such as a maximum, is not applied: it may be newer than the call.
+        """
+        if content.keys() - set(self.content):
+            return False
+        for name in self.content:
+            parameter = self._signature.parameters[name]
+            if name not in content:
+                if _is_required(parameter):
+                    return False
+            elif content[name] is not parameter.default and self._is_other_kind(
+                name, content[name]
+            ):
+                return False
+        return True
+
+    def _is_other_kind(self, name: str, value: Any) -> bool:
+        try:
+            self._adapters[name].validate_python(value, strict=False, by_name=True)
+        except ValidationError as error:
+            return any(_OTHER_KIND.search(one["type"]) for one in error.errors())
+        except Exception:  # A validator of the user's need not expect the stored form.
+            return False
+        return False
+
     def stored_form(self, result: Any) -> Any:
         if type(result) in _FIXED:
             return result
@@ -160,7 +196,9 @@ class Signature:
             return self._returns.dump_python(
                 result, by_alias=False, round_trip=True, warnings=False
             )
-        except Exception:
+        except Exception as error:
+            if is_interruption(error):
+                raise
             return result
 
     def declared_form(self, stored: Any) -> Any:

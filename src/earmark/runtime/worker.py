@@ -19,9 +19,10 @@ from earmark.runtime.handler import Handler
 from earmark.runtime.host import Host
 from earmark.runtime.main_loop import MainLoop
 from earmark.runtime.run import Run, Settings
+from earmark.spending.due import MAX_BUDGETS
 from earmark.values.clock import duration
 from earmark.values.errors import InvalidInput, shown
-from earmark.values.names import check_id
+from earmark.values.names import check_id, check_path
 
 L = TypeVar("L", bound=Ledger | AsyncLedger)
 
@@ -33,11 +34,16 @@ SILENCE = 30
 
 
 class Worker(Generic[L]):
-    """Runs the jobs of its handlers, and reconciles the operations of its actions and `receivers`.
+    """Runs jobs, fires schedules, and looks unknown operations up in `ledger`.
 
-    It runs up to `concurrency` jobs at once: plain handlers in threads, async ones on an event
-    loop. With `brokers`, it also consumes the policy's NATS and Kafka sources. On an `AsyncLedger`,
-    `drain` and `run` are awaited, and async handlers run on the loop that awaits them.
+    `work` lists handlers, whose jobs it runs, and actions, whose operations it looks up.
+    `receivers` adds plain receivers to look operations up with, by action name. With `budgets`, it
+    looks up only the operations under those paths, which keeps apart services whose actions share
+    a name. It runs up to `concurrency` jobs at once: plain handlers in threads, async ones on an
+    event loop. With `brokers`, it also consumes the policy's NATS and Kafka sources.
+
+    On an `AsyncLedger`, `drain` and `run` are awaited, and async handlers run on the loop that
+    awaits them.
     """
 
     def __init__(
@@ -48,6 +54,7 @@ class Worker(Generic[L]):
         receivers: Mapping[str, ReceiverLike] | None = None,
         concurrency: int = 1,
         brokers: bool = False,
+        budgets: str | Iterable[str] | None = None,
     ) -> None:
         if not isinstance(ledger, Ledger | AsyncLedger):
             raise InvalidInput("A worker needs a ledger, from earmark.connect or connect_async.")
@@ -56,7 +63,8 @@ class Worker(Generic[L]):
         handlers, askable = _handlers_and_receivers(
             [work] if callable(work) else work, receivers or {}
         )
-        self._settings = Settings(ledger._session, handlers, askable, concurrency, brokers)
+        paths = None if budgets is None else _paths(budgets)
+        self._settings = Settings(ledger._session, handlers, askable, concurrency, brokers, paths)
         self._working = threading.Lock()
 
     @overload
@@ -148,6 +156,13 @@ class Worker(Generic[L]):
 
         _thread("earmark-worker", work)
         return ended
+
+
+def _paths(budgets: str | Iterable[str]) -> list[str]:
+    paths = [budgets] if isinstance(budgets, str) else list(budgets)
+    if not 1 <= len(paths) <= MAX_BUDGETS or not all(isinstance(one, str) for one in paths):
+        raise InvalidInput(f"A worker's budgets are 1 to {MAX_BUDGETS} paths, or None for all.")
+    return [check_path(path) for path in paths]
 
 
 def _thread(name: str, work: Callable[[], None]) -> threading.Thread:

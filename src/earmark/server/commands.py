@@ -98,6 +98,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
     INTERNAL: (
         calls.begin_call,
         settlement.end_call,
+        due.due_lookups,
         due.take_lookups,
         due.release_expired,
         jobs.put_off_job,

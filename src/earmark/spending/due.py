@@ -2,33 +2,83 @@
 
 from __future__ import annotations
 
-from datetime import timedelta
-from typing import Annotated
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from earmark.spending import holds
+from earmark.spending.access import load_quote
 from earmark.spending.records import Lookup
 from earmark.spending.settlement import lookup_for
-from earmark.spending.tables import OPERATIONS
+from earmark.spending.tables import OPERATIONS, QUOTES
 from earmark.spending.transitions import RELEASED, REMEMBERS_FOR
 from earmark.spending.visibility import reconcilable
-from earmark.store.command import command
+from earmark.store.command import command, query
+from earmark.store.paging import Condition, joined, subtree
+from earmark.store.plan import Wanted
 from earmark.store.tx import Tx, root_lock
-from earmark.values.clock import back_off, to_micros
-from earmark.values.names import Id
+from earmark.values.clock import Instant, back_off, to_micros
+from earmark.values.names import Id, Path
 from earmark.values.records import replace
 
 FIRST_WAIT = timedelta(seconds=5)
 Count = Annotated[int, Field(ge=1, le=100)]
+MAX_BUDGETS = 100
+"""Paths that one worker's lookups can be limited to."""
+
+
+@dataclass(frozen=True)
+class DueLookup:
+    """An operation that is due a lookup. `args` is None once they are pruned."""
+
+    id: str
+    due_at: datetime
+    args: dict[str, Any] | None = field(repr=False)
+
+
+def _due(tx: Tx, action: str, *others: Condition) -> Condition:
+    due = "action = ? AND due_at <= ? AND state <> 'reserved'", (action, to_micros(tx.now))
+    return joined([due, reconcilable(tx), *others])
+
+
+@query
+def due_lookups(
+    tx: Tx,
+    action: Id,
+    *,
+    budgets: Annotated[list[Path], Field(max_length=MAX_BUDGETS)] | None = None,
+    after: tuple[Instant, Id] | None = None,
+    limit: Count = 10,
+) -> list[DueLookup]:
+    """An action's operations that are due a lookup, oldest first, for a worker to pick its own."""
+    conditions = [] if budgets is None else [joined([subtree(path) for path in budgets], "OR")]
+    if after is not None:
+        conditions.append(("(due_at, id) > (?, ?)", (to_micros(after[0]), after[1])))
+    where, values = _due(tx, action, *conditions)
+    found = tx.find(OPERATIONS, f"{where} ORDER BY due_at, id LIMIT {limit}", *values)
+    tx.load([Wanted(QUOTES, (one.quote_id,)) for one in found])
+    return [
+        DueLookup(one.id, one.due_at or tx.now, load_quote(tx, one.quote_id).args) for one in found
+    ]
 
 
 @command(try_without_lock=True)
-def take_lookups(tx: Tx, action: Id, *, limit: Count = 10) -> list[Lookup]:
-    """Take an action's operations that are due a lookup. Each is put off until its next turn."""
-    where, values = reconcilable(tx)
-    due = f"action = ? AND due_at <= ? AND state <> 'reserved' AND ({where}) ORDER BY due_at"
-    found = tx.find(OPERATIONS, f"{due} LIMIT {limit}", action, to_micros(tx.now), *values)
+def take_lookups(
+    tx: Tx,
+    action: Id,
+    *,
+    ids: Annotated[list[Id], Field(min_length=1, max_length=100)] | None = None,
+    limit: Count = 10,
+) -> list[Lookup]:
+    """Take an action's operations that are due a lookup, of `ids` if they are given.
+
+    Each is put off until its next turn.
+    """
+    chosen = [(f"id IN ({', '.join('?' * len(ids))})", ids)] if ids else []
+    where, values = _due(tx, action, *chosen)
+    found = tx.find(OPERATIONS, f"{where} ORDER BY due_at LIMIT {limit}", *values)
     if found:
         tx.lock(*{root_lock(operation.budget) for operation in found})
     for operation in found:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field, with_config
 from earmark.spending.records import Call
 from earmark.values.amount import Amount, AmountLike
 from earmark.values.data import MAX_RESULT, plain
+from earmark.values.interruptions import is_interruption
 from earmark.values.names import clip
 from earmark.values.records import replace
 
@@ -62,7 +63,9 @@ def _storable(evidence: Applied | NoEffect) -> Applied | NoEffect:
         return evidence
     try:
         result = plain(evidence.result, MAX_RESULT, "The result")
-    except Exception:
+    except Exception as error:
+        if is_interruption(error):
+            raise
         # The money has moved, and that must be recorded even if the receipt cannot be.
         return replace(evidence, result=None, result_gone=True)
     return replace(evidence, result=result)
