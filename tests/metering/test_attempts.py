@@ -120,7 +120,7 @@ def test_outside_a_task_no_model_is_called(provider, connect, api):
 
 
 def test_each_of_the_sdks_retries_is_an_operation(ledger, provider, connect, api, mode):
-    provider.faults += [lambda _: Reply(429, {}, AT_ONCE), lambda _: Reply(500, {}, AT_ONCE)]
+    provider.faults += [lambda _: Reply(429, {}, AT_ONCE), lambda _: Reply(502, {}, AT_ONCE)]
     connect(api, mode).ask()
     ends = sorted((o.state, o.estimated, o.committed == o.amount) for o in ledger.operations())
     assert ends == [

@@ -53,13 +53,13 @@ def test_text_reserves_a_token_for_each_byte(
 @pytest.mark.parametrize(
     ("api", "options", "reserved"),
     [
-        ("chat", {"prompt": PICTURE}, "0.33 USD"),
+        ("chat", {"prompt": [{"type": "file", "file": {"file_id": "f"}}]}, "0.33 USD"),
         ("chat", {"prompt": "x" * 200_000}, "0.33 USD"),
         ("responses", {"previous_response_id": "r"}, "0.33 USD"),
         ("responses", {"input": [{"id": "item_1"}]}, "0.33 USD"),
         ("responses", {"input": [{"type": "reasoning", "id": "rs_1"}]}, "0.33 USD"),
         ("responses", {"model": "gpt-5.4", "conversation": "c"}, "5.2725 USD"),
-        ("messages", {"prompt": [{"type": "tool_result", "content": [{"type": "image"}]}]}, "0.205 USD"),
+        ("messages", {"prompt": [{"type": "tool_result", "content": [{"type": "document"}]}]}, "0.205 USD"),
         ("messages", {"tools": [{"type": "bash_20250124", "name": "bash"}]}, "0.205 USD"),
     ],
 )  # fmt: skip

@@ -2,69 +2,46 @@
 
 from __future__ import annotations
 
-import logging
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from time import monotonic
 
 import httpx2
-from pydantic_core import from_json
 
 from earmark.ledger.session import complete
+from earmark.metering.api import Report, json_in
+from earmark.metering.bill import Bill, Charge, amounts
+from earmark.metering.options import Options
 from earmark.runtime import claims, guard
 from earmark.spending.evidence import Applied, NoEffect
 
-log = logging.getLogger("earmark")
-
-Json = dict[str, Any]
-_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
+NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 
 
-@dataclass(slots=True)
-class Report:
-    """What an answer says of its cost. `answer` has the shape of an unstreamed one."""
+class Attempt:
+    """One request to a provider, from its claim to its one settlement."""
 
-    answer: Json = field(default_factory=dict)
-    final: bool = False
-
-
-class Meter:
-    """One attempt, from its claim to its one settlement."""
-
-    def __init__(
-        self,
-        begun: guard.Guard,
-        request: httpx2.Request,
-        note: Callable[[Report, Json | None], None],
-        priced: Callable[[Json], Applied],
-        hides_usage: bool,
-        estimate: bool,
-    ) -> None:
-        self.request = request
-        self._note, self._priced, self._estimate = note, priced, estimate
-        self._hides_usage, self._streams = hides_usage, False
+    def __init__(self, begun: guard.Guard, bill: Bill, options: Options) -> None:
+        self._bill, self._options, self._blocking = bill, options, begun.session.blocking
         self._open = [begun]
+        """Emptied by whoever settles. A list, since `pop` is safe among threads."""
         self._report, self._unread = Report(), bytearray()
+        self._streams, self._sent_at = False, monotonic()
 
-    async def watch(self, response: httpx2.Response, body: Any) -> httpx2.Response:
+    async def watch(self, response: httpx2.Response) -> httpx2.Response:
+        """The response to pass on, whose body settles the call as it is read."""
         status = response.status_code
+        if status == 400:
+            return await self._rejected(response)
         if not response.is_success:
-            # 408 and 499 are timeouts, and any other 5xx may have come after the model ran.
-            refused = status in (307, 308, 529) or (status // 100 == 4 and status not in (408, 499))
-            evidence = NoEffect(f"the provider answered {status}") if refused else None
-            await self._end(evidence, f"status {status}")
+            free = self._options.is_free(status)
+            await (self._release(status) if free else self._unseen(f"status {status}"))
             return response
-        headers = response.headers.copy()
-        self._streams = "event-stream" in headers.get("Content-Type", "")
-        # The body is passed on decoded.
-        for name in ("Content-Encoding", "Content-Length"):
-            headers.pop(name, None)
-        return httpx2.Response(
-            status, headers=headers, stream=body(self, response), extensions=response.extensions
-        )
+        self._streams = "event-stream" in response.headers.get("Content-Type", "")
+        return _decoded(response, (_Body if self._blocking else _AsyncBody)(self, response))
 
     async def passed(self, piece: bytes) -> bytes:
         """What to pass on. A stream is settled before its last event, where a reader may stop."""
@@ -75,27 +52,34 @@ class Meter:
             return b""
         whole, newline, self._unread = self._unread.rpartition(b"\n")
         kept = b"".join(line for line in (whole + newline).splitlines(True) if self._noted(line))
-        if self._report.final and self._open:
-            await self._end_as_reported()
+        if self._report.final:
+            await self._reported()
         return kept
 
     async def finish(self) -> bytes:
         """Settle at the end of the body, and return what is left of it."""
-        rest = b""
         if self._streams:
             rest = await self.passed(b"\n") if self._unread else b""
-        elif isinstance(answer := json_in(self._unread), dict):
-            self._report = Report(answer, final=True)
-        if self._open:
-            await self._end_as_reported()
-        return rest
+            await self._cut_short("a stream that broke off")
+            return rest
+        if isinstance(answer := json_in(self._unread), dict):
+            self._report = Report(answer)
+        await self._reported()
+        return b""
 
     async def fail(self, error: BaseException) -> None:
-        unsent = NoEffect("no connection was made") if isinstance(error, _NEVER_SENT) else None
-        await self._end(unsent, type(error).__name__)
+        cause, is_cancelled = type(error).__name__, not isinstance(error, Exception)
+        if isinstance(error, NEVER_SENT):
+            await self._end(NoEffect("no connection was made"), cause)
+        elif (self._streams and not isinstance(error, httpx2.TimeoutException)) or (
+            is_cancelled and self._bill.worst.ask.streams
+        ):
+            await self._cut_short(cause)
+        else:
+            await self._unseen(cause)
 
     async def leave(self) -> None:
-        await self._end(None, "an abandoned answer")
+        await (self._cut_short if self._streams else self._unseen)("an abandoned answer")
 
     def leave_from_anywhere(self, wait: float) -> None:
         """The garbage collector can close a stream while this very thread is inside the ledger."""
@@ -113,70 +97,100 @@ class Meter:
         if not line.startswith(b"data:"):
             return True
         if isinstance(event := json_in(line[5:]), dict):
-            self._note(self._report, event)
-            return not (self._hides_usage and event.get("usage") and not event.get("choices"))
+            self._bill.api.note(self._report, event)
+            only_usage = event.get("usage") and not event.get("choices")
+            return not (only_usage and self._bill.worst.ask.hides_usage)
         if line[5:].strip() == b"[DONE]":
-            self._note(self._report, None)
+            self._bill.api.note(self._report, None)
         return True
 
-    async def _end_as_reported(self) -> None:
-        evidence = None
-        try:
-            if self._report.final:
-                evidence = self._priced(self._report.answer)
-        except Exception as error:
-            log.warning("A model's usage could not be priced (%s).", type(error).__name__)
-        await self._end(evidence, "no usage that could be priced")
+    async def _rejected(self, response: httpx2.Response) -> httpx2.Response:
+        """Only its body says whether a 400 is billed."""
+        content = response.read() if self._blocking else await response.aread()
+        if isinstance(error := json_in(content), dict) and self._bill.api.charges_for(error):
+            await self._end(self._bill.filtered(), "a content filter's refusal")
+        else:
+            await self._release(400)
+        return _decoded(response, httpx2.ByteStream(content))
 
-    async def _end(self, evidence: Applied | NoEffect | None, cause: str) -> None:
+    async def _release(self, status: int) -> None:
+        await self._end(NoEffect(f"the provider answered {status}"), f"status {status}")
+
+    async def _reported(self) -> None:
+        if self._open:
+            await self._end(self._bill.reported(self._report), "no usage that could be priced")
+
+    async def _cut_short(self, cause: str) -> None:
+        if self._open:
+            await self._end(self._bill.cut_short(self._report, monotonic() - self._sent_at), cause)
+
+    async def _unseen(self, cause: str) -> None:
+        await self._end(self._bill.unseen(self._report), cause)
+
+    async def _end(self, outcome: Charge | NoEffect, cause: str) -> None:
         try:
             begun = self._open.pop()
         except IndexError:
             return
-        ending = (evidence, cause if evidence is None else None, self._estimate)
-        await (begun.end(*ending) if begun.session.blocking else claims.settle(begun, *ending))
+        end = guard.Guard.end if begun.session.blocking else claims.settle
+        if isinstance(outcome, NoEffect):
+            await end(begun, outcome)
+        elif outcome.estimate:
+            await end(begun, None, cause, self._options.estimate)
+        else:
+            cost, *_also = amounts(outcome.micros, outcome.tokens)
+            await end(begun, Applied(outcome.result, cost))
+
+
+def _decoded(
+    response: httpx2.Response, body: httpx2.SyncByteStream | httpx2.AsyncByteStream
+) -> httpx2.Response:
+    headers = response.headers.copy()
+    for name in ("Content-Encoding", "Content-Length"):
+        headers.pop(name, None)
+    return httpx2.Response(
+        response.status_code, headers=headers, stream=body, extensions=response.extensions
+    )
 
 
 class _Watched:
-    def __init__(self, meter: Meter, response: httpx2.Response) -> None:
-        self._meter, self._response = meter, response
+    def __init__(self, attempt: Attempt, response: httpx2.Response) -> None:
+        self._attempt, self._response = attempt, response
 
     def __del__(self) -> None:
-        self._meter.leave_from_anywhere(wait=0)
+        self._attempt.leave_from_anywhere(wait=0)
 
 
-class Body(_Watched, httpx2.SyncByteStream):
+class _Body(_Watched, httpx2.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         try:
             for piece in self._response.iter_bytes():
-                yield complete(self._meter.passed(piece))
+                yield complete(self._attempt.passed(piece))
         except Exception as error:
-            complete(self._meter.fail(error))
+            complete(self._attempt.fail(error))
             raise
-        yield complete(self._meter.finish())
+        yield complete(self._attempt.finish())
 
     def close(self) -> None:
-        self._meter.leave_from_anywhere(wait=5)
-        self._response.close()
+        # The provider is stopped first, since the estimate counts its time up to now.
+        try:
+            self._response.close()
+        finally:
+            self._attempt.leave_from_anywhere(wait=5)
 
 
-class AsyncBody(_Watched, httpx2.AsyncByteStream):
+class _AsyncBody(_Watched, httpx2.AsyncByteStream):
     async def __aiter__(self) -> AsyncIterator[bytes]:
         try:
             async for piece in self._response.aiter_bytes():
-                yield await self._meter.passed(piece)
+                yield await self._attempt.passed(piece)
         except Exception as error:
-            await self._meter.fail(error)
+            await self._attempt.fail(error)
             raise
-        yield await self._meter.finish()
+        yield await self._attempt.finish()
 
     async def aclose(self) -> None:
-        await self._meter.leave()
-        await self._response.aclose()
-
-
-def json_in(content: bytes | bytearray) -> Any:
-    try:
-        return from_json(content)
-    except ValueError:
-        return None
+        try:
+            await self._response.aclose()
+        finally:
+            await self._attempt.leave()

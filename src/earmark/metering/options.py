@@ -54,7 +54,7 @@ def count(value: Any, name: str) -> int | None:
 
 
 def _statuses(given: object) -> frozenset[int]:
-    statuses = list(given) if isinstance(given, Iterable) else [None]
+    statuses: list[Any] = list(given) if isinstance(given, Iterable) else [None]
     if not all(isinstance(status, int) and 300 <= status <= 599 for status in statuses):
         raise InvalidInput(
             f"free_statuses is {shown(given)}. Give a list of HTTP statuses from 300 to 599, as "
