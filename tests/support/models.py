@@ -2,8 +2,11 @@
 
 import asyncio
 import json
+import time
 from collections import deque
 from contextvars import copy_context
+from decimal import Decimal
+from typing import ClassVar
 
 import anthropic
 import openai
@@ -160,3 +163,59 @@ class Caller:
             return task.cancelled()
 
         return self.wait(cancel())
+
+
+class Biller:
+    """A provider that writes as much as it may, up to `answer_tokens`, and keeps its own bill.
+
+    A prompt is a token for every four bytes of the request. The prices are the providers' own.
+    """
+
+    PRICES: ClassVar = {"gpt-4o": (Decimal("2.5"), 10), "claude-sonnet-4-6": (3, 15)}
+
+    def __init__(self, answer_tokens=10**9):
+        self.answer_tokens, self.requests, self.charges = answer_tokens, [], []
+
+    @property
+    def bill(self):
+        return sum(self.charges, Decimal(0))
+
+    def answer(self, asked):
+        self.requests.append(asked)
+        body, form = json.loads(asked.body), FORMATS[asked.target.partition("?")[0]]
+        names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+        inputs = len(asked.body) // 8 * 2
+        outputs = min([self.answer_tokens, *(body[name] for name in names if name in body)])
+        price_in, price_out = self.PRICES[body["model"]]
+        self.charges.append(Decimal(inputs * price_in + outputs * price_out) / 10**6)
+        sides = ("prompt", "completion") if form is chat else ("input", "output")
+        content = form(body, {f"{sides[0]}_tokens": inputs, f"{sides[1]}_tokens": outputs})
+        return Reply(200, iter(content), EVENTS) if type(content) is list else Reply(200, content)
+
+
+def paused(go_on, ended=None):
+    """A fault that sends a stream's first piece, then comments until `go_on`, then the rest.
+
+    `ended` is set once the reader has had all of it or has hung up.
+    """
+
+    def pieces(body):
+        try:
+            yield next(body)
+            give_up = time.monotonic() + 60
+            while not go_on.wait(0.02) and time.monotonic() < give_up:
+                yield b": waiting\n\n"
+            yield from body
+        finally:
+            if ended:
+                ended.set()
+
+    return lambda reply: Reply(200, pieces(reply.body), EVENTS)
+
+
+def eventually(condition):
+    give_up = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < give_up
+        time.sleep(0.01)
+    return found
