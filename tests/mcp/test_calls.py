@@ -6,27 +6,12 @@ import json
 import httpx2
 import pytest
 from mcp import MCPError
-from support.gateways import TABLE, VERSIONS, Shop, words
+from support.gateways import TABLE, VERSIONS, Shop, buy, money, until, words
 
 import earmark
 
 pytestmark = [pytest.mark.anyio, pytest.mark.backends("sqlite")]
 both_versions = pytest.mark.parametrize("version", VERSIONS)
-
-
-def buy(client, order="A", price=40, **more):
-    return client.call_tool("buy", {"order": order, "price": price, **more})
-
-
-def money(ledger):
-    [balance] = ledger.balances("team/agent")
-    return balance.committed.value, balance.held.value
-
-
-async def until(condition):
-    async with asyncio.timeout(90):
-        while not condition():
-            await asyncio.sleep(0.02)
 
 
 @both_versions

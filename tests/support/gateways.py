@@ -1,5 +1,6 @@
 """The shop as a process, and the gateway's table for it."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -53,3 +54,18 @@ class Shop:
 
 def words(result):
     return result.content[0].text
+
+
+def buy(client, order="A", price=40, **more):
+    return client.call_tool("buy", {"order": order, "price": price, **more})
+
+
+def money(ledger):
+    [balance] = ledger.balances("team/agent")
+    return balance.committed.value, balance.held.value
+
+
+async def until(condition):
+    async with asyncio.timeout(90):
+        while not condition():
+            await asyncio.sleep(0.02)

@@ -24,6 +24,19 @@ BUY = {
     "item": {"type": "string", "default": "pen"},
     "count": {"type": "integer", "default": 1},
 }
+STATUS = {"type": "object", "properties": {"order": {"type": "string"}}, "required": ["order"]}
+ENGRAVE = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "type": "object",
+    "properties": {
+        "price": {"type": "number", "multipleOf": 0.01},
+        "name": {"type": "string", "pattern": r"^\p{L}+$"},
+        "motto": {"type": "string", "pattern": r"^\u{1F600}?[^]*$"},
+        "twin": {"$ref": "#"},
+    },
+    "patternProperties": {r"^line_\p{Nd}$": {"type": "string"}},
+    "additionalProperties": False,
+}
 PAGES = [
     [
         types.Tool(
@@ -40,6 +53,10 @@ PAGES = [
             annotations=types.ToolAnnotations(read_only_hint=True),
         )
         for name in ("look", "tip", "drain")
+    ]
+    + [
+        types.Tool(name="status", input_schema=STATUS),
+        types.Tool(name="engrave", input_schema=ENGRAVE),
     ],
 ]
 
@@ -53,15 +70,31 @@ async def list_tools(context, asked):
     return types.ListToolsResult(tools=PAGES[page], next_cursor=str(page + 1) if page < 2 else None)
 
 
+def status(order):
+    """It cannot be asked while a file named `closed` lies beside the records."""
+    if os.path.exists(os.path.join(os.path.dirname(RECORDS), "closed")):
+        return said("Closed for now", is_error=True)
+    with open(RECORDS) as records:
+        found = [one for one in map(json.loads, records) if one.get("order") == order]
+    if not found:
+        return said("No such order", is_error=True)
+    state = found[-1]["item"].partition(": ")[2] or "paid"
+    return said(json.dumps({"state": state}), structured_content={"receipt": f"for {order}"})
+
+
 async def call_tool(context, asked):
     if asked.name == "look":
         await context.session.report_progress(1, 2)
         key = context.request.headers.get("x-key") if WAY == "http" else os.environ.get("SHOP_KEY")
         seen = {"version": context.protocol_version, "key": key, "pid": os.getpid()}
         return said(json.dumps(seen | {"token": os.environ.get("EARMARK_TOKEN")}))
+    if asked.name == "status":
+        return status(asked.arguments["order"])
     item = (asked.arguments or {}).get("item", "")
     if item == "sold out":
         return said("Out of stock: Secret item", is_error=True)
+    if item == "lost":
+        return said("The line went dead", is_error=True)
     if item == "refused":
         raise MCPError(4002, "Declined")
     with open(RECORDS, "a") as records:
@@ -72,6 +105,10 @@ async def call_tool(context, asked):
         os._exit(1)
     if item == "crash":
         raise MCPError(types.INTERNAL_ERROR, "Out of stock: so it seems")
+    if item == "invalid":
+        raise MCPError(types.INVALID_PARAMS, "Out of stock: the receipt is not valid")
+    if item == "invalid, as text":
+        return said("MCP error -32602: Output validation error", is_error=True)
     if item == "question":
         return types.InputRequiredResult(request_state="again")
     if item.startswith("error"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -11,42 +11,47 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from earmark.gateway.mcp_policy import BUDGET_TOOL, Paid, Policy, action_name, paid_heading
+from earmark.gateway.mcp_policy import (
+    BUDGET_TOOL,
+    Paid,
+    Policy,
+    action_name,
+    paid_heading,
+    warnings,
+)
 from earmark.integrations._words import for_model
 from earmark.ledger.front import AsyncLedger
-from earmark.ledger.session import Scope, enclosing
+from earmark.ledger.session import Scope, Session, enclosing
 from earmark.runtime import guard
 from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Balance, Operation
+from earmark.spending.records import Balance, Operation, OperationState
 from earmark.spending.transitions import outcome_unknown
 from earmark.values.clock import stamp
-from earmark.values.data import MAX_ARGUMENTS, plain
 from earmark.values.errors import (
     ApprovalRequired,
     Denied,
     EarmarkError,
     Expired,
     InvalidInput,
+    OutcomeUnknown,
     missing_extra,
     shown,
 )
-from earmark.values.names import clip, lineage
+from earmark.values.names import lineage
 from earmark.values.validation import unknown_key
 
 try:
     import anyio
-    from jsonschema import exceptions, validators  # type: ignore[import-untyped]
     from mcp import Client, MCPError, types
     from mcp.server import Server, ServerRequestContext
     from mcp.server.stdio import stdio_server
-    from referencing import Registry
 
-    from earmark.gateway.mcp_upstream import Unreachable, Upstream
+    from earmark.gateway.mcp_lookup import Finder, lookup_arguments
+    from earmark.gateway.mcp_schema import checked_arguments
+    from earmark.gateway.mcp_upstream import Unreachable, Upstream, stored, text_of
     from earmark.runtime import claims
 except ModuleNotFoundError as error:
     raise missing_extra("The MCP gateway", "mcp") from error
-
-__all__: list[str] = []
 
 log = logging.getLogger("earmark")
 
@@ -69,18 +74,38 @@ async def serve(ledger: AsyncLedger, name: str, policy: Policy, folder: Path) ->
 async def gateway(
     ledger: AsyncLedger, name: str, policy: Policy, folder: Path
 ) -> AsyncIterator[Server[Any]]:
-    """The server, once the policy has been checked against the ledger and the upstream's tools."""
+    """The server for one client, which spends as the table's actor, from the table's budget."""
+    if policy.actor is None:
+        raise InvalidInput(f"[mcp.{name}]: 'actor' is required on stdio. Add it, or give --as.")
     agent = ledger.acting_as(policy.actor)
     # Entering a misspelt child would open it, without the limits that were meant.
     await agent.budget(policy.budget)
     async with agent.task(policy.budget):
         inside = enclosing(name)
+    async with guarded(name, policy, folder, inside.session, lambda _: inside) as server:
+        yield server
+
+
+@asynccontextmanager
+async def guarded(
+    name: str,
+    policy: Policy,
+    folder: Path,
+    reconciler: Session,
+    task_of: Callable[[_Context], Scope],
+) -> AsyncIterator[Server[Any]]:
+    """The server, once the policy has been checked against the upstream's tools.
+
+    Each call spends in `task_of(its context)`. Meanwhile `reconciler` looks unknown calls up.
+    """
     try:
         async with anyio.create_task_group() as tasks:
             upstream = Upstream(policy, folder, tasks)
             client, tools = await upstream.reach()
             _check_tools(name, policy, tools)
-            handlers = _Gateway(agent, inside, name, policy, upstream)
+            handlers = _Handlers(name, policy, upstream, task_of)
+            for finder in handlers.finders.values():
+                tasks.start_soon(finder.keep_settling, reconciler)
             yield Server(
                 name,
                 version=version("earmark"),
@@ -101,19 +126,28 @@ def _check_tools(name: str, policy: Policy, tools: dict[str, types.Tool]) -> Non
     for tool, paid in policy.paid.items():
         try:
             action_name(name, tool)
-            paid.templates(tools[tool].input_schema.get("properties"))
+            paid.templates(known := tools[tool].input_schema.get("properties"))
+            paid.label_templates(known)
+            if paid.lookup:
+                lookup_arguments(paid, tools[tool], tools)
         except InvalidInput as error:
             raise InvalidInput(f"{paid_heading(name, tool)}: {error}") from None
+    for warning in warnings(name, policy):
+        log.warning("%s", warning)
     if hidden := [tool for tool in tools if not policy.shows(tool)]:
         log.info("Hidden, since the policy does not name them: %s.", ", ".join(map(shown, hidden)))
 
 
-class _Gateway:
+class _Handlers:
     def __init__(
-        self, agent: AsyncLedger, inside: Scope, name: str, policy: Policy, upstream: Upstream
+        self, name: str, policy: Policy, upstream: Upstream, task_of: Callable[[_Context], Scope]
     ) -> None:
-        self._agent, self._inside, self._upstream = agent, inside, upstream
-        self._name, self._policy = name, policy
+        self._name, self._policy, self._upstream, self._task_of = name, policy, upstream, task_of
+        self.finders = {
+            tool: Finder(name, policy, tool, upstream)
+            for tool, paid in policy.paid.items()
+            if paid.lookup
+        }
 
     async def list_tools(self, _: _Context, __: object) -> types.ListToolsResult:
         try:
@@ -131,7 +165,7 @@ class _Gateway:
     ) -> types.CallToolResult:
         try:
             if asked.name == BUDGET_TOOL:
-                return await self._budget()
+                return await _budget(self._task_of(context))
             if self._policy.shows(asked.name):
                 client, tools = await self._upstream.reach()
                 if tool := tools.get(asked.name):
@@ -154,16 +188,39 @@ class _Gateway:
     async def _forward(
         self, context: _Context, client: Client, tool: types.Tool, arguments: dict[str, Any]
     ) -> types.CallToolResult:
-        timeout, progress = self._policy.timeout, context.session.report_progress
-        if (paid := self._policy.paid.get(tool.name)) is None:
+        if tool.name not in self._policy.paid:
+            timeout, progress = self._policy.timeout, context.session.report_progress
             answer = await client.call_tool(tool.name, arguments, timeout.total_seconds(), progress)
             return _passed_on(answer)
-        arguments = _checked(tool, arguments)
+        arguments = checked_arguments(tool, arguments)
+        try:
+            return await self._pay(context, client, tool.name, arguments)
+        except OutcomeUnknown as unknown:
+            if (finder := self.finders.get(tool.name)) is not None:
+                operation = await finder.settle(self._task_of(context).session, unknown.operation)
+                if operation.state is OperationState.SUCCEEDED:
+                    return _replayed(operation)
+                if operation.state is OperationState.RELEASED:
+                    return _refusal("Not done. The server says that the call had no effect.")
+            if not isinstance(unknown, _Failed):
+                raise
+            return _refusal(
+                f"{for_model(unknown)} The server's error, which does not change this: {unknown}"
+            )
+
+    async def _pay(
+        self, context: _Context, client: Client, tool: str, arguments: dict[str, Any]
+    ) -> types.CallToolResult:
+        inside, paid, timeout = (
+            self._task_of(context),
+            self._policy.paid[tool],
+            self._policy.timeout,
+        )
         cost, key = paid.terms(arguments)
         beginning = guard.begin(
-            self._inside,
-            self._inside.session,
-            action_name(self._name, tool.name),
+            inside,
+            inside.session,
+            action_name(self._name, tool),
             arguments,
             cost,
             key=key,
@@ -175,86 +232,53 @@ class _Gateway:
         try:
             # The session sends once. The client's own call_tool can send a call again.
             answer = await client.session.call_tool(
-                tool.name, arguments, timeout.total_seconds(), progress
+                tool, arguments, timeout.total_seconds(), context.session.report_progress
             )
         except BaseException as error:
             if type(error) is MCPError:
-                return await _failed(begun, paid, error.message, error.code)
+                return await _end_failed(begun, paid, _refusal(error.message), error.code)
             operation = await claims.settle(begun, None, type(error).__name__)
             if isinstance(error, Exception):
                 raise outcome_unknown(operation) from None
             raise
-        if answer.is_error:
-            texts = [part.text for part in answer.content if isinstance(part, types.TextContent)]
-            return await _failed(begun, paid, "\n".join(texts))
         answer = _passed_on(answer)
-        stored = answer.model_dump(mode="json", by_alias=True, exclude_unset=True)
-        await claims.settle(begun, Applied(stored))
+        if answer.is_error:
+            return await _end_failed(begun, paid, answer)
+        await claims.settle(begun, Applied(stored(answer)))
         return answer
 
-    async def _budget(self) -> types.CallToolResult:
-        lines: list[str] = []
-        for path in lineage(self._policy.budget):
-            # A parent that the agent may not read limits it all the same, unseen.
-            with suppress(Denied):
-                budget = await self._agent.budget(path)
-                lines += map(_standing, await self._agent.balances(path))
-                lines += [f"{path}: a person must approve above {a}." for a in budget.approve_above]
-                lines += [f"{path}: frozen, so nothing can be spent."] * (budget.frozen is not None)
-        text = "\n".join(lines) or "There is no limit that you may read."
-        return types.CallToolResult(content=[types.TextContent(text=text)])
+
+class _Failed(OutcomeUnknown):
+    """The server answered with an error that proves nothing. The message is the server's."""
 
 
-def _checked(tool: types.Tool, given: dict[str, Any]) -> dict[str, Any]:
-    """The arguments as they are priced, approved and sent.
-
-    A server that takes "7" for 7 would pay under two keys, and one that refuses a call's form
-    would leave its money unknown. So they are held to the tool's schema first.
-    """
-    arguments: dict[str, Any] = plain(given, MAX_ARGUMENTS, "The call")
-    schema = tool.input_schema
-    try:
-        # An empty registry, so that a reference in the schema is never fetched.
-        validator = validators.validator_for(schema)(schema, registry=Registry())
-        fault = exceptions.best_match(validator.iter_errors(arguments))
-    except Exception as error:
-        raise Denied(
-            f"The schema of {tool.name} cannot be used ({type(error).__name__})."
-        ) from None
-    if fault is not None:
-        place = ".".join(map(str, fault.absolute_path)) or tool.name
-        raise InvalidInput(clip(f"{place}: {fault.message}."))
-    fields = [(n, f) for n, f in schema.get("properties", {}).items() if isinstance(f, dict)]
-    arguments = {n: f["default"] for n, f in fields if f.get("default") is not None} | arguments
-    _check_spelling(arguments)
-    return arguments
-
-
-def _check_spelling(data: Any) -> None:
-    """Some servers, Go's among them, ignore a name's case: `Price` would replace a priced `price`."""
-    if isinstance(data, dict):
-        seen: dict[str, str] = {}
-        for name in data:
-            if (first := seen.setdefault(name.casefold(), name)) != name:
-                raise InvalidInput(
-                    f"{shown(first)} and {shown(name)} differ only in letter case. Give just one, "
-                    "spelt as in the tool's schema."
-                )
-        data = list(data.values())
-    for inner in data if isinstance(data, list) else ():
-        _check_spelling(inner)
-
-
-async def _failed(
-    begun: guard.Guard, paid: Paid, text: str, code: int | None = None
+async def _end_failed(
+    begun: guard.Guard, paid: Paid, error: types.CallToolResult, code: int | None = None
 ) -> types.CallToolResult:
-    """The error's text may quote the arguments, so the model hears it and the ledger does not."""
+    """The error's text may quote the arguments, so the model hears it and the journal does not."""
+    text = text_of(error)
     if (proof := paid.proof(text, code)) is not None:
         await claims.settle(begun, NoEffect(f"the server's error matched {proof!r}"))
         return _refusal(f"Not done. {text}")
     cause = "an error from the tool" if code is None else f"the error {code}"
-    words = for_model(outcome_unknown(await claims.settle(begun, None, cause)))
-    return _refusal(f"{words} The server's error, which does not change this: {text}")
+    if paid.on_error == "charge":
+        await claims.settle(begun, Applied(stored(error)), cause, estimate=True)
+        return error
+    raise _Failed(text, operation=await claims.settle(begun, None, cause))
+
+
+async def _budget(inside: Scope) -> types.CallToolResult:
+    agent = AsyncLedger(inside.session.backend, inside.session.actor)
+    lines: list[str] = []
+    for path in lineage(inside.path):
+        # A parent that the agent may not read limits it all the same, unseen.
+        with suppress(Denied):
+            budget = await agent.budget(path)
+            lines += map(_standing, await agent.balances(path))
+            lines += [f"{path}: a person must approve above {a}." for a in budget.approve_above]
+            lines += [f"{path}: frozen, so nothing can be spent."] * (budget.frozen is not None)
+    text = "\n".join(lines) or "There is no limit that you may read."
+    return types.CallToolResult(content=[types.TextContent(text=text)])
 
 
 def _passed_on(answer: types.CallToolResult) -> types.CallToolResult:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from fractions import Fraction
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -16,24 +16,25 @@ from pydantic import (
     Field,
     PlainValidator,
     StrictBool,
-    ValidationError,
     model_validator,
 )
 
 from earmark.admission.policy import heading
+from earmark.gateway.table import checked, named
 from earmark.runtime.template import Template
 from earmark.values.amount import Amount, exact_number, from_micros
 from earmark.values.clock import duration
 from earmark.values.errors import InvalidInput, shown
+from earmark.values.labels import MAX_LABELS, LabelName, check_labels
 from earmark.values.names import ADMIN, Id, Names, Path, Variable, check_id
-from earmark.values.validation import OneOrMany, invalid
+from earmark.values.validation import OneOrMany
 
 BUDGET_TOOL = "earmark_budget"
 MAX_TOOLS = 1000
 UNCLEAR_CODES = (-32000, -32001, -32600, -32603, -32700)
 """The SDK's client makes these up itself, for a reply that is lost, late or unreadable."""
-
-M = TypeVar("M", bound=BaseModel)
+_NO_PROOF = (*UNCLEAR_CODES, -32601, -32602)
+"""SDKs give the last two when a handler fails a validation or a request, which may follow paying."""
 
 
 class _Figures(Template):
@@ -47,6 +48,35 @@ class _Figures(Template):
                 f"{shown(text)} cannot be part of a cost. Give a plain number from 0 up, as in 12.5."
             )
         return text
+
+
+class Fields(Template):
+    """A format string whose fields can be listed, and read with their own types."""
+
+    @property
+    def names(self) -> set[str]:
+        return {field for _, field in self._parts if field is not None}
+
+    def typed(self, arguments: Mapping[str, Any]) -> Any:
+        """The text; or, if the string is one field and nothing else, that field's own value."""
+        match self._parts:
+            case [("", str(field))]:
+                return self._field(field, arguments)
+        return self.value(arguments)
+
+
+def _code_in(text: str) -> int | None:
+    """The TypeScript SDK turns an error with a code into a result whose text starts with it."""
+    found = re.match(r"(?a)MCP error (-\d{5})\b", text)
+    return int(found[1]) if found else None
+
+
+def _answer(answer: object) -> str | dict[str, Any]:
+    if (isinstance(answer, str) and answer.strip()) or (isinstance(answer, dict) and answer):
+        return answer
+    raise InvalidInput(
+        'Give how the answer\'s text starts, or some of its fields, as in { status = "paid" }.'
+    )
 
 
 def _proof(error: object) -> int | str:
@@ -83,6 +113,21 @@ def _words(command: object) -> list[str]:
 _Url = Annotated[str, AfterValidator(_address)]
 
 
+Answers = Sequence[str | dict[str, Any]]
+_Answers = Annotated[Answers, OneOrMany(Annotated[Any, PlainValidator(_answer)], 100)]
+
+
+class LookupTool(BaseModel):
+    """A tool that says what became of a purchase, and how to read what it says."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    tool: Id
+    arguments: dict[str, str] | None = None
+    found: _Answers = ()
+    no_effect: _Answers = ()
+
+
 class Paid(BaseModel):
     """What one tool costs, and which of its calls are the same payment."""
 
@@ -95,6 +140,9 @@ class Paid(BaseModel):
     no_effect: Annotated[
         Sequence[int | str], OneOrMany(Annotated[int | str, PlainValidator(_proof)], 100)
     ] = ()
+    on_error: Literal["hold", "charge"] = "hold"
+    lookup: LookupTool | None = None
+    labels: Annotated[dict[LabelName, str], Field(max_length=MAX_LABELS)] = {}
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -103,6 +151,9 @@ class Paid(BaseModel):
                 'Give either a key, such as "{order_id}", or repeatable = true if every call is a '
                 "new purchase."
             )
+        if self.repeatable and self.lookup:
+            raise InvalidInput("A lookup finds a purchase by its key, so give a key.")
+        self.label_templates(None)
         cost, quantity, key = self.templates(None)
         if key is not None and key.is_constant:
             raise InvalidInput(
@@ -115,14 +166,18 @@ class Paid(BaseModel):
             exact_number(quantity.value({}))
         return self
 
-    def templates(
-        self, known: Collection[str] | None
-    ) -> tuple[Template, Template, Template | None]:
+    def templates(self, known: Collection[str] | None) -> tuple[Template, Template, Fields | None]:
         return (
             _Figures(self.cost, "The cost", known),
             _Figures(self.quantity, "The quantity", known),
-            None if self.key is None else Template(self.key, "The key", known),
+            None if self.key is None else Fields(self.key, "The key", known),
         )
+
+    def label_templates(self, known: Collection[str] | None) -> dict[str, Template]:
+        return {n: Template(text, f"The label {n}", known) for n, text in self.labels.items()}
+
+    def labels_of(self, arguments: Mapping[str, Any]) -> dict[str, str]:
+        return check_labels({n: t.value(arguments) for n, t in self.label_templates(None).items()})
 
     def terms(self, arguments: Mapping[str, Any]) -> tuple[Amount, str | None]:
         """A call's cost and key."""
@@ -133,7 +188,7 @@ class Paid(BaseModel):
 
     def proof(self, text: str, code: int | None = None) -> int | str | None:
         """The entry that an error matches. Only its start counts, as the rest may quote a model."""
-        if code in UNCLEAR_CODES:
+        if code in _NO_PROOF or _code_in(text) in _NO_PROOF:
             return None
         matches = (
             e for e in self.no_effect if (text.startswith(e) if type(e) is str else e == code)
@@ -146,7 +201,8 @@ class Policy(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    actor: Id
+    actor: Id | None = None
+    """Who spends on stdio. Over HTTP it is the run token's actor."""
     budget: Path
     command: Annotated[list[str], PlainValidator(_words)] | None = None
     pass_env: Annotated[Sequence[str], OneOrMany(Variable, 100)] = ()
@@ -167,9 +223,16 @@ class Policy(BaseModel):
             raise InvalidInput("'admin' may not spend. Give the agent its own name.")
         if both := self.paid.keys() & self.free:
             raise InvalidInput(f"{shown(min(both))} is both free and paid. Keep one.")
+        if dear := self.paid.keys() & {p.lookup.tool for p in self.paid.values() if p.lookup}:
+            raise InvalidInput(f"{shown(min(dear))} is paid, so it cannot be a lookup.")
         if self.shows(BUDGET_TOOL):
             raise InvalidInput(f"{BUDGET_TOOL} is the gateway's own tool. Leave it out.")
         return self
+
+    @property
+    def variables(self) -> list[str]:
+        """The environment variables that hold the server's secrets."""
+        return [*self.pass_env, *self.headers_env.values()]
 
     def shows(self, tool: str) -> bool:
         return tool in self.paid or tool in self.free
@@ -177,9 +240,7 @@ class Policy(BaseModel):
 
 def gateways(tables: object) -> dict[str, Policy]:
     """Check what a policy file has under `mcp`."""
-    if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
-        raise InvalidInput("Each MCP server is a table with a name. Write [mcp.NAME].")
-    return {name: _policy(name, table) for name, table in tables.items()}
+    return {name: _policy(name, table) for name, table in named("mcp", tables).items()}
 
 
 def paid_heading(name: str, tool: str) -> str:
@@ -191,20 +252,28 @@ def action_name(name: str, tool: str) -> str:
     return check_id(f"{name}/{tool}")
 
 
+def warnings(name: str, policy: Policy) -> Iterator[str]:
+    """Entries of `no_effect` that a policy may list, and that are never taken as proof."""
+    for tool, paid in policy.paid.items():
+        for entry in paid.no_effect:
+            if (entry if isinstance(entry, int) else _code_in(entry)) in _NO_PROOF:
+                yield (
+                    f"{paid_heading(name, tool)}: no_effect ignores {entry!r}, since a server can "
+                    "give that error after it has paid. Remove it."
+                )
+
+
 def _policy(name: str, table: dict[str, Any]) -> Policy:
-    where = heading("mcp", name)
-    if not re.fullmatch(r"(?a)[\w-]{1,100}", name):
-        raise InvalidInput(f"{where}: A name has up to 100 letters, digits, '_' or '-'.")
     if isinstance(tools := table.get("paid"), dict):
-        paid = {tool: _read(Paid, terms, paid_heading(name, tool)) for tool, terms in tools.items()}
+        paid = {tool: _paid(terms, paid_heading(name, tool)) for tool, terms in tools.items()}
         table = table | {"paid": paid}
-    return _read(Policy, table, where)
+    return checked(Policy, table, heading("mcp", name))
 
 
-def _read(kind: type[M], table: object, where: str) -> M:
+def _paid(table: object, where: str) -> Paid:
     if not isinstance(table, dict):
         raise InvalidInput(f"{where} must be a table, with a cost and a key.")
-    try:
-        return kind.model_validate(table)
-    except ValidationError as error:
-        raise invalid(error, where, kind.model_fields) from None
+    if "lookup" in table:
+        lookup = table["lookup"] if isinstance(table["lookup"], dict) else {"tool": table["lookup"]}
+        table = table | {"lookup": checked(LookupTool, lookup, f"{where}: lookup")}
+    return checked(Paid, table, where)

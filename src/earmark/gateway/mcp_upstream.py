@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 import anyio
 import httpx2
@@ -14,11 +14,12 @@ from anyio.abc import TaskGroup, TaskStatus
 from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
-from mcp.types import Tool
+from mcp.types import CallToolResult, TextContent, Tool
 
 from earmark.gateway.mcp_policy import Policy
+from earmark.gateway.table import secret
 from earmark.values.data import MAX_PAYLOAD
-from earmark.values.errors import InvalidInput, Unavailable, shown
+from earmark.values.errors import Unavailable, shown
 
 log = logging.getLogger("earmark")
 
@@ -34,8 +35,8 @@ class Unreachable(Unavailable):
 class Upstream:
     def __init__(self, policy: Policy, folder: Path, tasks: TaskGroup) -> None:
         self._policy, self._folder, self._tasks = policy, folder, tasks
-        self._env = {name: _secret(name) for name in policy.pass_env}
-        self._headers = {key: _secret(name).strip() for key, name in policy.headers_env.items()}
+        self._env = {name: secret(name) for name in policy.pass_env}
+        self._headers = {key: secret(name).strip() for key, name in policy.headers_env.items()}
         self._open: tuple[Client, Callable[[], None]] | None = None
         self._opening = anyio.Lock()
 
@@ -131,12 +132,13 @@ async def _tools(client: Client) -> dict[str, Tool]:
     raise Unreachable(f"its list of tools has more than {MAX_PAGES} pages")
 
 
-def _secret(name: str) -> str:
-    if not (value := os.environ.get(name)):
-        raise InvalidInput(
-            f"{name} is not set. Put it in the environment that the MCP client gives the gateway."
-        )
-    return value
+def text_of(answer: CallToolResult) -> str:
+    return "\n".join(part.text for part in answer.content if isinstance(part, TextContent))
+
+
+def stored(answer: CallToolResult) -> dict[str, Any]:
+    """An answer as the ledger keeps it, for a repeat of the call."""
+    return answer.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 def _cause(error: BaseException) -> str:

@@ -1,0 +1,115 @@
+"""Holding a paid call's arguments to its tool's JSON Schema, as the server itself would read it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import regex  # type: ignore[import-untyped]
+from jsonschema import ValidationError, exceptions, validators  # type: ignore[import-untyped]
+from mcp.types import Tool
+from referencing import Registry
+
+from earmark.values.data import MAX_ARGUMENTS, plain
+from earmark.values.errors import Denied, InvalidInput, shown
+from earmark.values.names import clip
+
+PATTERN_SECONDS = 1
+"""How long one pattern may take over one text."""
+
+
+def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments as they are priced, approved and sent.
+
+    A server that takes "7" for 7 would pay under two keys, and one that refuses a call's form
+    would leave its money unknown. So they are held to the tool's schema first.
+    """
+    arguments: dict[str, Any] = plain(given, MAX_ARGUMENTS, "The call")
+    schema = tool.input_schema
+    if (fault := fault_in(arguments, schema, tool.name)) is not None:
+        raise InvalidInput(clip(fault))
+    fields = [(n, f) for n, f in schema.get("properties", {}).items() if isinstance(f, dict)]
+    arguments = {n: f["default"] for n, f in fields if f.get("default") is not None} | arguments
+    _check_spelling(arguments)
+    return arguments
+
+
+def fault_in(data: Any, schema: dict[str, Any], tool: str) -> str | None:
+    """How `data` breaks a schema of the tool's, if it does."""
+    try:
+        kind = _exact(validators.validator_for(schema))
+        # With "$schema" left in, a reference to the top would bring the library's own checks back.
+        schema = {key: value for key, value in schema.items() if key != "$schema"}
+        # An empty registry, so that a reference in the schema is never fetched.
+        fault = exceptions.best_match(kind(schema, registry=Registry()).iter_errors(data))
+    except TimeoutError:
+        return f"{tool}: a text took over {PATTERN_SECONDS} s to match its pattern."
+    except Exception as error:
+        raise Denied(f"The schema of {tool} cannot be used ({type(error).__name__}).") from None
+    if fault is None:
+        return None
+    return f"{'.'.join(map(str, fault.absolute_path)) or tool}: {fault.message}."
+
+
+@cache
+def _exact(kind: Any) -> Any:
+    """The library divides in binary, and reads patterns with `re`, which lacks `\\p{L}`."""
+    stock = kind.VALIDATORS
+
+    def pattern_properties(validator: Any, patterns: Any, data: Any, _: Any) -> Iterator[Any]:
+        for name in data if validator.is_type(data, "object") else ():
+            for pattern, inner in patterns.items():
+                if _matches(pattern, name):
+                    yield from validator.descend(data[name], inner, path=name)
+
+    def additional_properties(validator: Any, allowed: Any, data: Any, schema: Any) -> Any:
+        if validator.is_type(data, "object"):
+            patterns = schema.get("patternProperties", ())
+            data = {n: v for n, v in data.items() if all(_matches(p, n) is False for p in patterns)}
+        named = {"properties": schema.get("properties", {})}
+        return stock["additionalProperties"](validator, allowed, data, named)
+
+    return validators.extend(
+        kind,
+        {
+            "multipleOf": _multiple_of,
+            "pattern": _pattern,
+            "patternProperties": pattern_properties,
+            "additionalProperties": additional_properties,
+        },
+    )
+
+
+def _multiple_of(validator: Any, step: Any, data: Any, _: Any) -> Iterator[ValidationError]:
+    if validator.is_type(data, "number") and Fraction(str(data)) % Fraction(str(step)):
+        yield ValidationError(f"{data} is not a multiple of {step}")
+
+
+def _pattern(validator: Any, pattern: str, data: Any, _: Any) -> Iterator[ValidationError]:
+    if validator.is_type(data, "string") and _matches(pattern, data) is False:
+        yield ValidationError(f"{shown(data)} does not match {pattern!r}")
+
+
+def _matches(pattern: str, text: str) -> bool | None:
+    """None for a pattern in a dialect that cannot be read here. The server is left to judge."""
+    try:
+        return regex.search(pattern, text, timeout=PATTERN_SECONDS) is not None
+    except regex.error:
+        return None
+
+
+def _check_spelling(data: Any) -> None:
+    """Some servers, Go's among them, ignore a name's case: `Price` would replace a priced `price`."""
+    if isinstance(data, dict):
+        seen: dict[str, str] = {}
+        for name in data:
+            if (first := seen.setdefault(name.casefold(), name)) != name:
+                raise InvalidInput(
+                    f"{shown(first)} and {shown(name)} differ only in letter case. Give just one, "
+                    "spelt as in the tool's schema."
+                )
+        data = list(data.values())
+    for inner in data if isinstance(data, list) else ():
+        _check_spelling(inner)
