@@ -32,6 +32,7 @@ GUARDED = {
     "unfreeze": ("admin", {"path": "acme"}),
     "open_task": ("spender worker", {"path": "acme/new"}),
     "budget": (READERS, {"path": "acme"}),
+    "refused_in": (READERS, {"task": "acme"}),
     "balances": (READERS, {"path": "acme"}),
     "set_resource": ("admin worker", {"id": "acme-item", "version": 2}),
     "record_reading": ("admin worker", {"id": "acme-item", "version": 2}),

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from itertools import takewhile
 
 import typer
 
@@ -20,6 +21,7 @@ COMMANDS = {
         "apply": ("apply", "Check a policy file, and put it in force."),
     },
     "Run": {
+        "run": ("run", "Run any agent under a limit, without giving it the keys."),
         "deliver": ("deliver", "Hand a file of events to the ledger."),
         "worker": ("worker", "Run jobs, and look unknown operations up."),
         "serve": ("serve", "Serve the API, the webhooks and the console."),
@@ -76,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except Exception as error:
         if os.environ.get("EARMARK_DEBUG"):
             raise
-        _report(error, as_json="--json" in arguments)
+        _report(error, as_json="--json" in takewhile("--".__ne__, arguments))
         sys.exit(2 if isinstance(error, InvalidInput) else 1)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,7 +47,8 @@ def apply(
     """
     policy = read_policy(file)
     # A gateway reads its own table when it starts, so those are only checked.
-    servers = _gateways(file, policy.pop("mcp")) if "mcp" in policy else []
+    served = {key: policy.pop(key) for key in ("gateways", "mcp") if key in policy}
+    gateways = _gateways(file, served) if served else []
     if has_ledger(db):
         changes = _apply(file, policy, db, actor, dry_run)
     else:
@@ -64,8 +66,8 @@ def apply(
         _show(change)
     counts = Counter(change.effect for change in changes)
     summary = ", ".join(f"{counts[effect]} {effect}" for effect in Effect if counts[effect])
-    for name in servers:
-        say(f"  {heading('mcp', name)} is in order. `earmark mcp` reads it when it starts.")
+    for table in gateways:
+        say(f"  {table} is in order. It is not stored: a gateway reads it when it starts.")
     if not changes:
         say(f"{file} declares nothing for the ledger, so nothing was changed.")
     elif dry_run:
@@ -84,13 +86,18 @@ def _apply(
             raise _refusal(file, error) from None
 
 
-def _gateways(file: Path, tables: object) -> list[str]:
-    from earmark.gateway.mcp_policy import gateways
+def _gateways(file: Path, served: Mapping[Any, Any]) -> list[str]:
+    from earmark.gateway.mcp_policy import warnings
+    from earmark.gateway.policy import Tables
 
     try:
-        return list(gateways(tables))
+        tables = Tables.of(served, file.parent)
     except InvalidInput as error:
         raise _refusal(file, error) from None
+    for name, server in tables.mcp.items():
+        for warning in warnings(name, server):
+            warn(f"! {warning}")
+    return list(tables.budgets)
 
 
 def _refusal(file: Path, error: InvalidInput) -> InvalidInput:

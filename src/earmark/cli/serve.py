@@ -23,9 +23,11 @@ from earmark.cli.common import (
 )
 from earmark.cli.logs import start_logging
 from earmark.cli.options import Label, labels_in, seconds_in
+from earmark.cli.policy_file import read_policy
 from earmark.ledger.connect import connect
 from earmark.ledger.front import Ledger
 from earmark.tokens import commands as tokens
+from earmark.values.errors import NotFound
 from earmark.values.names import ADMIN
 
 token = typer.Typer(
@@ -44,16 +46,28 @@ def serve(
     ] = None,
     rate: Annotated[int, typer.Option(min=1, help="Requests a second, for each token.")] = 2000,
     max_requests: Annotated[int, typer.Option(min=1, help="Requests in progress at once.")] = 512,
+    policy: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Serve this file's [gateways.NAME] and [mcp.NAME]."),
+    ] = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
 ) -> None:
-    """Serve the API, the webhooks and the console, until interrupted."""
+    """Serve the API, the webhooks, the console and any gateways, until interrupted."""
     from earmark.server import create_app
+    from earmark.server.limits import Rates
     from earmark.server.listen import listen
     from earmark.sources.webhooks import warnings
 
+    # isort: split
+    from earmark.gateway.front import Gateways
+    from earmark.gateway.policy import Tables
+
     require_admin(actor, "serve a ledger")
+    tables = Tables() if policy is None else Tables.of(read_policy(policy), policy.parent)
+    if policy is not None and not tables.budgets:
+        warn(f"{policy} has no [gateways.NAME] or [mcp.NAME] table, so no gateway is served.")
     start_logging(as_json, quiet=True)
     with opened_store(db, create=True) as store:
         ledger = Ledger(store)
@@ -61,15 +75,31 @@ def serve(
         def ready(url: str) -> None:
             for line in warnings(ledger.sources()):
                 warn(line)
+            for table_name, budget in tables.budgets.items():
+                if not _exists(ledger, budget):
+                    warn(f"{table_name} cannot be used until {budget} exists. Apply the policy.")
             if as_json:
                 emit({"url": url})
                 return
             say(f"Serving {store.driver.location} at {url}")
+            for kind, names in tables.listing().items():
+                for name in names:
+                    say(f"  {url}/{kind}/{name}")
             if not ledger.tokens(limit=1):
                 say(f"Nobody can sign in yet. Make a token with `earmark token create {ADMIN}`.")
 
         app = create_app(ledger, monitor=monitor, rate=rate, max_requests=max_requests)
-        listen(app, host, port, ready)
+        gateways = Gateways(
+            store, tables, app, allows=Rates(rate).allows, max_requests=max_requests
+        )
+        listen(gateways, host, port, ready, gateways.running(check=True))
+
+
+def _exists(ledger: Ledger, budget: str) -> bool:
+    try:
+        return bool(ledger.budget(budget))
+    except NotFound:
+        return False
 
 
 def serve_demo(port: int) -> None:

@@ -33,10 +33,14 @@ async def create_token(
     if isinstance(task, str) and inside is not None and is_under(task, inside.path):
         # The ledger keeps only a lease's hash, so the token carries it, and ends with that attempt.
         token += f".{inside.lease}" if inside.lease else ""
-    # A server of the first release knows neither argument.
-    run: dict[str, Any] = {} if task is None and not labels else {"task": task, "labels": labels}
     await session.run(
-        register_token, actor, hash_of(token), expires_in=expires_in, note=note, **run
+        register_token,
+        actor,
+        hash_of(token),
+        expires_in=expires_in,
+        note=note,
+        task=task,
+        labels=labels,
     )
     return token
 

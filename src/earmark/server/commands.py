@@ -6,7 +6,7 @@ from typing import Any
 
 from earmark.admission import events, jobs, policy, resources, routed, schedules, sources, workflows
 from earmark.admission import queries as admitted
-from earmark.audit import export, retention, verify, why
+from earmark.audit import export, refused, retention, verify, why
 from earmark.notifications import settings as notifications
 from earmark.spending import (
     approvals,
@@ -109,6 +109,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         routed.deliver_routed,
         export.export_page,
         retention.prune_batch,
+        refused.refused_in,
     ),
 }
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -78,13 +78,17 @@ class Rates:
         self._rate = rate
         self._buckets: dict[str, tuple[float, float]] = {}
 
-    def take(self, caller: str) -> None:
+    def allows(self, caller: str) -> bool:
+        """Count one request, if the caller is within its rate."""
         now = time.monotonic()
         left, then = self._buckets.pop(caller, (self._rate, now))
         left = min(self._rate, left + (now - then) * self._rate)
         self._buckets[caller] = (left - 1 if left >= 1 else left, now)
         if len(self._buckets) > MAX_CALLERS:
             del self._buckets[next(iter(self._buckets))]
-        if left < 1:
+        return left >= 1
+
+    def take(self, caller: str) -> None:
+        if not self.allows(caller):
             message = f"A token may make {self._rate} requests a second. Try again in a second."
             raise Refusal(429, Unavailable(message))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -42,15 +44,27 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def listen(app: ASGIApp, host: str, port: int, ready: Callable[[str], object]) -> None:
-    """Call `ready` with the URL, serve until SIGINT or SIGTERM, and return."""
+def listen(
+    app: ASGIApp,
+    host: str,
+    port: int,
+    ready: Callable[[str], object],
+    within: AbstractAsyncContextManager[object] | None = None,
+) -> None:
+    """Enter `within`, call `ready` with the URL, serve until SIGINT or SIGTERM, and return."""
+
+    async def serve() -> None:
+        async with within or nullcontext():
+            ready(url)
+            await server.serve([listener])
+
     listener, url = bind(host, port)
     server = server_for(app)
     # uvicorn raises its signal again once it has stopped, which would skip the caller's clean-up.
     before = {n: signal.signal(n, server.handle_exit) for n in (signal.SIGINT, signal.SIGTERM)}
     try:
-        ready(url)
-        server.run([listener])
+        with asyncio.Runner(loop_factory=server.config.get_loop_factory()) as runner:
+            runner.run(serve())
     finally:
         listener.close()
         for number, handler in before.items():
