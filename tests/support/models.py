@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import deque
 from contextvars import copy_context
@@ -31,10 +32,19 @@ def chat(body, usage, **more):
         "total_tokens": 120,
         "prompt_tokens_details": {"cached_tokens": 40},
     }
-    head = {"id": "c", "created": 1, "model": body["model"], **more}
+    head = {
+        "id": "c",
+        "object": "chat.completion",
+        "created": 1,
+        "model": body.get("model"),
+        **more,
+    }
     if not body.get("stream"):
         message = {"role": "assistant", "content": "".join(WORDS)}
-        return head | {"choices": [{"index": 0, "message": message}], "usage": usage}
+        return head | {
+            "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+            "usage": usage,
+        }
     chunks = [head | {"choices": [{"index": 0, "delta": {"content": w}}]} for w in WORDS]
     if body.get("stream_options", {}).get("include_usage"):
         chunks = [*(c | {"usage": None} for c in chunks), head | {"choices": [], "usage": usage}]
@@ -48,7 +58,8 @@ def responses(body, usage, **more):
         "input_tokens_details": {"cached_tokens": 40},
     }
     message = {"type": "message", "content": [{"type": "output_text", "text": "".join(WORDS)}]}
-    whole = {"id": "r", "model": body["model"], "output": [message], "usage": usage, **more}
+    whole = {"id": "r", "created_at": 1, "model": body["model"], "output": [message]}
+    whole |= {"usage": usage, **more}
     if not body.get("stream"):
         return whole
     deltas = [{"type": "response.output_text.delta", "delta": word} for word in WORDS]
@@ -87,6 +98,11 @@ FORMATS = {
 }
 
 
+def form_of(asked):
+    path = re.sub(r"^/openai(/deployments/[^/]+)?", "/v1", asked.target.partition("?")[0])
+    return FORMATS.get(path)
+
+
 class Provider:
     """Each of `faults` takes one good reply, and returns what is sent in its place."""
 
@@ -95,7 +111,7 @@ class Provider:
 
     def answer(self, asked):
         self.requests.append(asked)
-        if (form := FORMATS.get(asked.target.partition("?")[0])) is None:
+        if (form := form_of(asked)) is None:
             return Reply(200, {"data": [], "input_tokens": 7})
         content = form(json.loads(asked.body), self.usage, **self.more)
         reply = Reply(200, iter(content), EVENTS) if type(content) is list else Reply(200, content)
@@ -182,7 +198,7 @@ class Biller:
 
     def answer(self, asked):
         self.requests.append(asked)
-        body, form = json.loads(asked.body), FORMATS[asked.target.partition("?")[0]]
+        body, form = json.loads(asked.body), form_of(asked)
         names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
         inputs = len(asked.body) // 8 * 2
         outputs = min([self.answer_tokens, *(body[name] for name in names if name in body)])

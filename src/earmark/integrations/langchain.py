@@ -12,6 +12,7 @@ from typing import Any
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
+from earmark.metering.wiring import Watch
 from earmark.values.errors import EarmarkError, InvalidInput, missing_extra
 
 try:
@@ -41,6 +42,18 @@ class Earmark(AgentMiddleware[Any, Any]):
     def __init__(self, task: Callable[[Any], Task] | None = None) -> None:
         super().__init__()
         self._task = task
+        self._meter = Watch(
+            "Give the chat model both http_client= and http_async_client=, each with Earmark's "
+            "transport."
+        )
+
+    def wrap_model_call(self, request: Any, handler: Callable[[Any], Any]) -> Any:
+        with self._meter.model_call():
+            return handler(request)
+
+    async def awrap_model_call(self, request: Any, handler: Callable[[Any], Awaitable[Any]]) -> Any:
+        with self._meter.model_call():
+            return await handler(request)
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Result]

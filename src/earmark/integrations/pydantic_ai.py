@@ -7,11 +7,13 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
+from earmark.metering.wiring import Watch
 from earmark.values.errors import EarmarkError, InvalidInput, missing_extra
 
 try:
@@ -41,6 +43,20 @@ class Earmark(AbstractCapability[Any]):
 
     def get_ordering(self) -> CapabilityOrdering:
         return CapabilityOrdering(position="innermost")
+
+    @cached_property
+    def _meter(self) -> Watch:
+        return Watch("Give the model's provider an http_client= with Earmark's transport.")
+
+    async def wrap_model_request(
+        self,
+        ctx: RunContext[Any],
+        *,
+        request_context: Any,
+        handler: Callable[[Any], Awaitable[Any]],
+    ) -> Any:
+        with self._meter.model_call():
+            return await handler(request_context)
 
     async def on_tool_execute_error(
         self, ctx: RunContext[Any], *, error: Exception, **_: Any

@@ -5,13 +5,17 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+
+from earmark.ledger.session import scope
 
 log = logging.getLogger("earmark")
 
 _has_transport = False
-_requests: ContextVar[list[None] | None] = ContextVar("earmark.metered_requests", default=None)
-"""A list, so that a request made in a copy of the context is seen too."""
+_unseen: dict[object, str | None] = {}
+"""The task of each model call in progress that no transport has seen yet.
+
+A context variable would not do: a framework may send a streamed request from its reader's context.
+"""
 
 
 def note_transport() -> None:
@@ -20,8 +24,10 @@ def note_transport() -> None:
 
 
 def note_request() -> None:
-    if (requests := _requests.get()) is not None:
-        requests.append(None)
+    here = _task()
+    for call, task in _unseen.copy().items():
+        if task == here:
+            _unseen.pop(call, None)
 
 
 class Watch:
@@ -32,11 +38,17 @@ class Watch:
 
     @contextmanager
     def model_call(self) -> Iterator[None]:
-        outer = _requests.set(requests := list[None]())
+        _unseen[call := object()] = _task()
         try:
             yield
+            if call in _unseen and _has_transport and not self._warned:
+                self._warned = True
+                log.warning(
+                    "A model call passed no meter, so nothing was charged. %s", self._advice
+                )
         finally:
-            _requests.reset(outer)
-        if _has_transport and not requests and not self._warned:
-            self._warned = True
-            log.warning("A model call passed no meter, so no budget was charged. %s", self._advice)
+            _unseen.pop(call, None)
+
+
+def _task() -> str | None:
+    return inside.path if (inside := scope.get()) else None
