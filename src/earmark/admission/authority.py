@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from earmark.admission import lifecycle, rules
@@ -113,6 +114,10 @@ class Jobs:
         plan = plan_for(job.task, job.resource, [Wanted(WORKFLOWS, (job.workflow,))])
         plan.locks |= {resource_lock(job.lane)} if job.lane else set()
         return plan
+
+    def labels(self, tx: Tx, job_id: str) -> Mapping[str, str]:
+        tx.load([self.row(job_id)])
+        return lifecycle.load_job(tx, job_id).labels
 
     def caller_job(self, tx: Tx) -> str | None:
         return job.id if (job := _named_by_lease(tx)) else None

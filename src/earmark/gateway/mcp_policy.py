@@ -24,6 +24,7 @@ from earmark.gateway.table import checked, named
 from earmark.runtime.template import Template
 from earmark.values.amount import Amount, exact_number, from_micros
 from earmark.values.clock import duration
+from earmark.values.digest import digest
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.labels import MAX_LABELS, LabelName, check_labels
 from earmark.values.names import ADMIN, Id, Names, Path, Variable, check_id
@@ -184,7 +185,7 @@ class Paid(BaseModel):
         cost, quantity, key = self.templates(None)
         each, many = Amount.parse(cost.value(arguments)), exact_number(quantity.value(arguments))
         total = from_micros(math.ceil(each.micros * Fraction(many)), each.unit)
-        return Amount.parse(str(total)), key.key(arguments) if key else None
+        return Amount.parse(str(total)), digest("key", key.key_fields(arguments)) if key else None
 
     def proof(self, text: str, code: int | None = None) -> int | str | None:
         """The entry that an error matches. Only its start counts, as the rest may quote a model."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from earmark.ledger.session import Session
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Call, Operation
 from earmark.spending.settlement import end_call
+from earmark.values.amount import Amount
 from earmark.values.errors import EarmarkError, Unavailable
 from earmark.values.interruptions import is_interruption
 
@@ -78,7 +79,11 @@ class Guard:
         return Ended(await self.end(evidence), result)
 
     async def end(
-        self, evidence: Applied | NoEffect | None, error: str | None = None, estimate: bool = False
+        self,
+        evidence: Applied | NoEffect | None,
+        error: str | None = None,
+        estimate: bool = False,
+        also: Sequence[Amount] = (),
     ) -> Operation:
         """Settle. Only an interruption is raised, and the evidence still reaches the ledger.
 
@@ -87,11 +92,13 @@ class Guard:
         claimed, session, request = self.operation, self.session, None
         settling = (claimed.budget, claimed.id, self.token, evidence)
         try:
-            request = session.request(end_call, *settling, error=error, estimate=estimate)
+            request = session.request(
+                end_call, *settling, error=error, estimate=estimate, also=also
+            )
             return await session.send(request)
         except BaseException as failure:
             request = request or session.request(
-                end_call, *settling, error=error, estimate=estimate
+                end_call, *settling, error=error, estimate=estimate, also=also
             )
             from_ledger = isinstance(failure, EarmarkError) and not is_interruption(failure)
             is_down = from_ledger and isinstance(failure, Unavailable)

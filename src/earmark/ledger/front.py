@@ -30,6 +30,7 @@ from earmark.spending.budgets import Limits
 from earmark.store.command import Backend
 from earmark.tokens import commands as _tokens
 from earmark.values.errors import Denied
+from earmark.values.labels import Labels
 from earmark.values.names import ADMIN, check_id
 
 
@@ -46,12 +47,20 @@ class _Front:
             raise Denied(f"{actor} may not act as {name}. Only an admin may act as another.")
         return type(self)(self._session.backend, check_id(name))
 
-    def task(self, path: str, limit: Limits | None = None, *, lease: str | None = None) -> Task:
+    def task(
+        self,
+        path: str,
+        limit: Limits | None = None,
+        *,
+        lease: str | None = None,
+        labels: Labels | None = None,
+    ) -> Task:
         """Spend from a budget that exists, or from a child opened under one with `limit`.
 
-        A job's own task needs the `lease` from its claim.
+        A job's own task needs the `lease` from its claim. `labels` are added to every call inside
+        the block, and a call that gives another value for one of them is denied.
         """
-        return Task(self._session, path, limit, lease)
+        return Task(self._session, path, limit, lease, labels)
 
     set_budget = method(_budgets.set_budget)
     set_rate = method(_budgets.set_rate)

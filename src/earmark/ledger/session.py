@@ -9,13 +9,15 @@ from __future__ import annotations
 import asyncio
 import inspect
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, ParamSpec, TypeVar
 
 from earmark.admission.jobs import save_job
 from earmark.ledger.tracing import span
+from earmark.spending.labelled import with_task_labels
+from earmark.spending.quotes import quote
 from earmark.store.command import Backend, Command, Request
 from earmark.values.errors import Denied, EarmarkError, InvalidInput
 
@@ -34,7 +36,10 @@ class Session:
     def request(self, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> Request[R]:
         inside = scope.get()
         lease = inside.lease if inside else None
-        return Request(command, command.bind(*args, **kwargs), self.actor, lease)
+        arguments = command.bind(*args, **kwargs)
+        if inside and inside.labels and command is quote:
+            arguments["labels"] = with_task_labels(arguments.get("labels") or {}, inside.labels)
+        return Request(command, arguments, self.actor, lease)
 
     async def run(self, command: Command[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return await self.send(self.request(command, *args, **kwargs))
@@ -79,6 +84,8 @@ class Scope:
     """Re-reads the job's resource. It is awaited before each dispatch."""
     tool_call_id: str | None = None
     outer: Scope | None = field(default=None, repr=False)
+    labels: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """They are added to every call inside it."""
 
     def session_for(self, blocking: bool) -> Session:
         same = blocking == self.session.blocking

@@ -9,8 +9,10 @@ from typing import Any, Self, TypeVar, overload
 from earmark.admission.records import saver
 from earmark.ledger.session import Scope, Session, complete, scope
 from earmark.spending.budgets import Limits, open_task
+from earmark.spending.labelled import with_task_labels
 from earmark.store.command import Request
 from earmark.values.errors import Denied, InvalidInput
+from earmark.values.labels import Labels, check_labels
 from earmark.values.names import is_under
 
 T = TypeVar("T")
@@ -40,8 +42,14 @@ class Task:
     """A budget that the actions called inside it spend from."""
 
     def __init__(
-        self, session: Session, path: str, limit: Limits | None, lease: str | None
+        self,
+        session: Session,
+        path: str,
+        limit: Limits | None,
+        lease: str | None,
+        labels: Labels | None = None,
     ) -> None:
+        self._labels = check_labels(labels)
         self._arguments = open_task.bind(path, limit)
         self._session = session
         self._lease = lease
@@ -123,8 +131,9 @@ class Task:
                 f"Use a path such as '{outer.path}/step-1'. If a generator opened {outer.path} and "
                 "then yielded, run it with ledger.task(PATH).stream(generator) instead."
             )
+        labels = with_task_labels(self._labels, outer.labels if outer else {})
         lease = self._lease or (outer.lease if outer else None)
         request = Request(open_task, self._arguments, self._session.actor, lease)
         await replace(self._session, blocking=blocking).send(request)
         refresh, call_id = (outer.refresh, outer.tool_call_id) if outer else (None, None)
-        return Scope(self._session, self.path, lease, refresh, call_id, outer)
+        return Scope(self._session, self.path, lease, refresh, call_id, outer, labels)

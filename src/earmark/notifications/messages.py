@@ -102,7 +102,7 @@ def _labels(quote: Quote) -> Mapping[str, str]:
     return {} if quote.resource is None else {"resource": quote.resource}
 
 
-def _reasons(tx: Tx, item: inbox.InboxItem, votes: Sequence[str]) -> list[Reason]:
+def _reasons(tx: Tx, item: inbox.InboxItem, voters: Sequence[str]) -> list[Reason]:
     """Why a request needs people, and which of them have yet to answer."""
     quote, budgets = item.quote, budgets_on(tx, item.quote.budget)
     reasons = []
@@ -113,9 +113,9 @@ def _reasons(tx: Tx, item: inbox.InboxItem, votes: Sequence[str]) -> list[Reason
             most = " or ".join(map(str, budget.approve_above))
             text = f"{budget.path} needs approval above {most}"
         listed = dict.fromkeys(name for b in budgets[: depth + 1] for name in b.approvers)
-        people = [name for name in listed if name != quote.proposer and name not in votes]
-        missing = budget.quorum - len({ADMIN, *listed}.intersection(votes) - {quote.proposer})
-        if len(people) < missing and ADMIN not in (*votes, *people):
+        people = [name for name in listed if name != quote.proposer and name not in voters]
+        missing = budget.quorum - len({ADMIN, *listed}.intersection(voters) - {quote.proposer})
+        if len(people) < missing and ADMIN not in (*voters, *people):
             people.append(ADMIN)
         reasons.append(Reason(text, people, max(missing, 0)))
     return reasons

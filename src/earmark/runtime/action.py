@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, overload
 
@@ -14,7 +15,7 @@ from earmark.ledger.flows import new_token
 from earmark.ledger.session import complete, enclosing, in_event_loop
 from earmark.runtime import guard
 from earmark.runtime.signature import Signature
-from earmark.runtime.template import Template
+from earmark.runtime.template import Template, label_templates, labels_of
 from earmark.spending.calls import begin_call
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.operations import DEADLINE_AFTER
@@ -68,6 +69,7 @@ class Guarded:
         name: str,
         signature: Signature,
         templates: dict[str, Template],
+        labels: dict[str, Template],
         options: dict[str, Any],
         no_effect: tuple[type[Exception], ...],
         actual: Callable[[Any], Amount | str | None] | None,
@@ -79,7 +81,7 @@ class Guarded:
         self.remembers_for = remembers_for
         self.is_async = inspect.iscoroutinefunction(function)
         self._function, self._signature = function, signature
-        self._templates, self._options = templates, options
+        self._templates, self._labels, self._options = templates, labels, options
         self._no_effect, self._actual = no_effect, actual
         self._could_take = signature.could_take
         self.apply = self._apply_async if self.is_async else self._apply_plain
@@ -110,6 +112,7 @@ class Guarded:
         inside = enclosing(self.name)
         content, cost, options = self._terms(self._signature.bind(args, kwargs))
         options |= {"tool_call_id": inside.tool_call_id, "ask_only": True}
+        options["task_labels"] = inside.labels
         await inside.session_for(blocking=False).run(
             begin_call, inside.path, self.name, content, cost, new_token(), **options
         )
@@ -120,7 +123,9 @@ class Guarded:
         content = {name: bound.arguments[name] for name in self._signature.content}
         options = dict(self._options)
         if key := self._templates.get("key"):
-            options["key"] = key.key(content)
+            options["key_fields"] = key.key_fields(content)
+        if self._labels:
+            options["labels"] = labels_of(self._labels, content)
         if resource := self._templates.get("resource"):
             options["resource"] = resource.value(content)
         return content, _cost(self.name, self._templates["cost"], content), options
@@ -146,7 +151,7 @@ class Guarded:
         ):
             amount = self._actual(evidence.result)
         stored = self._signature.stored_form(evidence.result)
-        return Applied(stored, amount, evidence.digest, result_gone=evidence.result_gone)
+        return dataclasses.replace(evidence, result=stored, amount=amount)
 
     async def _apply_async(self, call: Call) -> Applied | NoEffect:
         """The bare function, as `check_receiver` tries it. The ledger never dispatches to this."""
@@ -210,6 +215,7 @@ def action(
     cost: str | Amount | Callable[..., Amount | str],
     key: str | Callable[..., Any] | None = None,
     resource: str | Callable[..., str] | None = None,
+    labels: Mapping[str, str | Callable[..., Any]] | None = None,
     name: str | None = None,
     ignore: Iterable[str] = (),
     no_effect: Exceptions = (),
@@ -274,6 +280,7 @@ def action(
             called,
             signature,
             templates,
+            label_templates(labels, called, signature.content),
             options,
             errors,
             actual,

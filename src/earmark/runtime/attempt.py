@@ -108,7 +108,8 @@ class Attempt:
         session = self._handlers_session
         if not inspect.iscoroutinefunction(function):
             session = replace(session, blocking=True)
-        enter(Scope(session, job.task, lease, self._before_dispatch if self._reader else None))
+        refresh = self._before_dispatch if self._reader else None
+        enter(Scope(session, job.task, lease, refresh, labels=job.labels))
         try:
             await self._host.call(function, job)
         except Exception as error:

@@ -24,25 +24,34 @@ WAIT_FOR_TWIN = 5.0
 
 
 async def begin(
-    inside: Scope, session: Session, action: str, args: dict[str, Any], cost: Amount, **options: Any
+    inside: Scope,
+    session: Session,
+    action: str,
+    args: dict[str, Any],
+    cost: Amount,
+    *,
+    wait: float | None = None,
+    **options: Any,
 ) -> Guard:
     """Claim a call in the enclosing task, or find that it has succeeded. Refusals are raised.
 
-    `options` are those of `begin_call`.
+    `wait` is how many seconds it may wait for other calls to settle. `options` are `begin_call`'s.
     """
     if inside.refresh is not None:
         await inside.refresh(session)
     if inside.tool_call_id is not None:
         options["tool_call_id"] = inside.tool_call_id
+    if inside.labels:
+        options["task_labels"] = inside.labels
     token, pause = new_token(), 0.005
-    give_up = time.monotonic() + WAIT_FOR_TWIN
+    give_up = time.monotonic() + (WAIT_FOR_TWIN if wait is None else wait)
     while True:
         claim = await session.run(begin_call, inside.path, action, args, cost, token, **options)
-        assert claim is not None
-        if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
-            return Guard(session, claim.operation, claim.call, token)
-        if not claim.running:
-            raise outcome_unknown(claim.operation)
+        if claim is not None:
+            if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
+                return Guard(session, claim.operation, claim.call, token)
+            if not claim.running:
+                raise outcome_unknown(claim.operation)
         options["may_wait"] = time.monotonic() < give_up
         await session.sleep(pause)
         pause = min(pause * 2, 0.1)

@@ -11,8 +11,8 @@ from string import Formatter
 from typing import Any
 
 from earmark.values.data import MAX_ARGUMENTS, number_text, plain
-from earmark.values.digest import digest
 from earmark.values.errors import InvalidInput, shown
+from earmark.values.labels import check_labels
 from earmark.values.validation import unknown_key
 
 _FORMATTER = Formatter()
@@ -91,8 +91,7 @@ class Template:
         return value
 
     def _called(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
-        names = arguments if self._takes is None else self._takes
-        value = function(**{name: arguments.get(name) for name in names})
+        value = function(**self._taken(arguments))
         parts = value if isinstance(value, tuple) else (value,)
         if not parts or any(part is None for part in parts):
             raise InvalidInput(f"{self._what} gave None. It must give a value for every call.")
@@ -116,16 +115,41 @@ class Template:
             )
         return number_text(data) if type(data) in (int, float, Decimal) else str(data)
 
-    def key(self, arguments: Mapping[str, Any]) -> str:
-        """The digest of the fields' values, so that ("a", "bc") is not ("ab", "c")."""
+    def label(self, arguments: Mapping[str, Any]) -> Any:
+        """A label's value. A function may give None, which leaves the label off."""
+        if self._function is None:
+            return self.value(arguments)
+        return self._function(**self._taken(arguments))
+
+    def _taken(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        names = arguments if self._takes is None else self._takes
+        return {name: arguments.get(name) for name in names}
+
+    def key_fields(self, arguments: Mapping[str, Any]) -> list[Any]:
+        """The values of a key's fields, as plain data."""
         if self._function is None:
             fields = [self._field(f, arguments) for _, f in self._parts if f is not None]
         else:
             value = self._called(self._function, arguments)
             fields = list(value) if isinstance(value, tuple) else [value]
-        data = plain(fields, MAX_ARGUMENTS, self._what)
+        data: list[Any] = plain(fields, MAX_ARGUMENTS, self._what)
         if all(type(field) is str and not field.strip() for field in data):
             raise InvalidInput(
                 f"{self._what} is blank, so every such call would be the same payment. Give it."
             )
-        return digest("key", data)
+        return data
+
+
+def label_templates(
+    labels: Mapping[str, Any] | None, what: str, known: Collection[str] | None
+) -> dict[str, Template]:
+    """The `labels=` of an action or a tool, which `what` names."""
+    if not isinstance(labels := labels or {}, Mapping):
+        raise InvalidInput(f'The labels of {what} map names to values: {{"order": "{{order}}"}}.')
+    names = check_labels(dict.fromkeys(labels, "checked"))
+    return {name: Template(labels[name], f"The label {name} of {what}", known) for name in names}
+
+
+def labels_of(templates: Mapping[str, Template], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    values = {name: template.label(arguments) for name, template in templates.items()}
+    return {name: value for name, value in values.items() if value is not None}

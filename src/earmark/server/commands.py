@@ -16,6 +16,7 @@ from earmark.spending import (
     inbox,
     operations,
     quotes,
+    references,
     settlement,
 )
 from earmark.spending import queries as spent
@@ -96,6 +97,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         verify.verify,
     ),
     INTERNAL: (
+        references.referenced,
         calls.begin_call,
         settlement.end_call,
         due.due_lookups,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from earmark.spending import counters, news, transitions
+from earmark.spending import counters, news, refusals, transitions
 from earmark.spending.meters import Exceeded
 from earmark.spending.over_budget import over_budget
 from earmark.spending.records import ApprovalState
@@ -24,14 +24,20 @@ from earmark.spending.verdict import (
 from earmark.store.tx import Tx
 
 
-def apply(tx: Tx, verdict: Verdict) -> Any:
-    """Make a verdict's changes, and then return its answer or raise its refusal."""
+def apply(tx: Tx, verdict: Verdict, call: refusals.Refusable | None = None) -> Any:
+    """Make a verdict's changes, and then return its answer or raise its refusal.
+
+    If it refuses a `call`, that call is kept.
+    """
     write(tx, verdict.changes)
     if (refusal := verdict.refusal) is None:
         return verdict.answer
-    tx.keep()
+    error = over_budget(tx, refusal) if isinstance(refusal, Exceeded) else refusal
     tx.topic = verdict.about or tx.topic
-    raise over_budget(tx, refusal) if isinstance(refusal, Exceeded) else refusal
+    if call is not None:
+        refusals.keep(tx, error, call)
+    tx.keep()
+    raise error
 
 
 def write(tx: Tx, changes: Iterable[Change]) -> None:

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
 
 from earmark.spending import checks, counters, decide, holds, meters, operations, replays
 from earmark.spending.access import budget_rows, budgets_on
+from earmark.spending.apply import apply
 from earmark.spending.known import Attempt, Known, Proposal
 from earmark.spending.loading import load_request, lock_spending, unreadable
-from earmark.spending.quotes import Args
+from earmark.spending.quotes import Amounts, Args, add_task_labels, measures
 from earmark.spending.records import DispatchClaim, Operation
+from earmark.spending.refusals import Refusable
 from earmark.spending.tables import (
     APPROVALS_OF,
     OPERATIONS,
@@ -24,13 +28,17 @@ from earmark.store.command import command
 from earmark.store.tx import Plan, Tx, Wanted, root_lock
 from earmark.values.amount import Amount, AmountLike
 from earmark.values.clock import Duration, duration
+from earmark.values.data import MAX_ARGUMENTS, plain
 from earmark.values.digest import digest, fingerprint
+from earmark.values.labels import Labels
 from earmark.values.names import Id, Path, Token, new_id
+
+KeyFields = Annotated[list[Any], AfterValidator(lambda f: plain(f, MAX_ARGUMENTS, "The key"))]
 
 
 def _plan(a: dict[str, Any], lease: str | None) -> Plan:
     """The rows that tell whether it is a replay, and if not, what else to load."""
-    task, key = a["task"], a.get("key")
+    task, key = a["task"], replays.key_of(a.get("key"), a.get("key_fields"))
     identity = replays.identity(task, a["action"], "" if key else digest("args", a["args"]), key)
     first = Wanted(
         OPERATIONS, (replays.first_id(identity, a["token"], a.get("repeatable", False)),)
@@ -56,14 +64,24 @@ def begin_call(
     tool_call_id: Id | None = None,
     ask_only: bool = False,
     may_wait: bool = True,
+    key_fields: KeyFields | None = None,
+    labels: Labels | None = None,
+    task_labels: Labels | None = None,
+    also: Amounts = (),
+    least: Amounts = (),
 ) -> DispatchClaim | None:
     """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
 
     `ask_only` stops short of the hold, so it puts a call to people and permits nothing.
+
+    `also` measures the same call in other units. With `least`, the hold is lowered to what is left,
+    down to those amounts; if they fit only once other calls settle, and it `may_wait`, there is no answer.
     """
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
-    proposal = Proposal(action, args, digest("args", args), Amount.parse(cost), resource)
+    key, texts = replays.key_of(key, key_fields), replays.key_texts(key_fields)
+    proposal = Proposal(action, args, digest("args", args), Amount.parse(cost), resource, key=texts)
+    proposal.labels, proposal.also = labels or {}, measures(also, proposal.amount) or None
     identity = replays.identity(task, action, proposal.args_digest, key)
     attempt = Attempt(
         proposal,
@@ -76,15 +94,20 @@ def begin_call(
         tool_call_id,
         ask_only,
         may_wait,
+        measures(least),
     )
+    refusable = Refusable(budgets, identity, proposal)
+    if denied := add_task_labels(tx, budgets, proposal, task_labels):
+        apply(tx, denied, refusable)
     earlier = _standing(tx, attempt.first_id)
     if earlier is not None and earlier.claim == attempt.claim:
         # The caller is asking again for an answer that it lost.
         checks.check_spender(budgets, tx.actor)
         return operations.claim_dispatch(tx, earlier.id, token, deadline_after=deadline_after)
-    answer: DispatchClaim | None = holds.apply_with_room(
+    verdict = holds.decide_with_room(
         tx, lambda: decide.call(attempt, _load(tx, attempt, budgets, earlier))
     )
+    answer: DispatchClaim | None = apply(tx, verdict, refusable)
     return answer
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
 from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource
-from earmark.values.amount import CALLS, ONE, converted
+from earmark.values.amount import CALLS, ONE, Amount, converted
 from earmark.values.clock import stamp
 from earmark.values.digest import digest
 from earmark.values.errors import Denied, Expired, InvalidInput, NotFound, ResourceChanged
@@ -148,12 +148,15 @@ def worth(micros: int, unit: str, rates: PinnedRates, target: str) -> int | None
     return converted(micros, rates[target]) if rates and target in rates else None
 
 
-def check_units(budgets: Budgets, unit: str, rates: PinnedRates) -> None:
+def check_units(
+    budgets: Budgets, unit: str, rates: PinnedRates, also: Iterable[Amount] | None = None
+) -> None:
     """A budget that limits money must be able to count this money."""
+    counted = (CALLS, *[amount.unit for amount in also or ()])
     if unit == CALLS:
         raise InvalidInput("'calls' counts operations, so it cannot be a cost. Use '0 USD'.")
     for budget in budgets:
-        units = [limit.amount.unit for limit in budget.limits if limit.amount.unit != CALLS]
+        units = [limit.amount.unit for limit in budget.limits if limit.amount.unit not in counted]
         if units and all(worth(0, unit, rates, target) is None for target in units):
             raise InvalidInput(
                 f"{budget.path} has no limit in {unit}, and no rate from {unit} to a unit that it "
@@ -161,18 +164,25 @@ def check_units(budgets: Budgets, unit: str, rates: PinnedRates) -> None:
             )
 
 
+def _whole(state: OperationState, micros: int) -> tuple[int, int, int]:
+    if state is OperationState.SUCCEEDED:
+        return 0, micros, 0
+    return (0, 0, micros) if state is OperationState.RELEASED else (micros, 0, 0)
+
+
 def share(operation: Operation, unit: str) -> tuple[int, int, int] | None:
     """What an operation adds to held, committed and released in `unit`, if it counts there."""
     state = operation.state
     if unit == CALLS:
-        if state is OperationState.SUCCEEDED:
-            return 0, ONE, 0
-        return (0, 0, ONE) if state is OperationState.RELEASED else (ONE, 0, 0)
+        return _whole(state, ONE)
     held, spent = operation.held.micros, operation.committed.micros
     unspent = max(operation.amount.micros - spent, 0) if operation.settled_at else 0
     net = spent - operation.credited.micros
     if unit == operation.amount.unit:
         return held, net, unspent
+    for other in operation.also or ():
+        if other.unit == unit:
+            return _whole(state, other.micros)
     if not operation.rates or (rate := operation.rates.get(unit)) is None:
         return None
     return converted(held, rate), converted(net, rate), converted(unspent, rate)

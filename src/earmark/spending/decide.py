@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta
 
-from earmark.spending import checks, meters, replays, requests, transitions, votes
+from earmark.spending import checks, fitting, meters, replays, requests, transitions, votes
 from earmark.spending.known import Attempt, Known, Proposal
+from earmark.spending.labelled import labels_digest
 from earmark.spending.records import Approval, Call, DispatchClaim, Operation, Quote
 from earmark.spending.transitions import RELEASED, RESERVED
 from earmark.spending.verdict import (
@@ -41,7 +42,7 @@ def call(attempt: Attempt, known: Known) -> Verdict:
     checks.check_not_frozen(known.budgets)
     checks.check_resource(attempt.proposal.resource, known.resource, known.actor)
     replays.check_nothing_in_doubt(attempt, known)
-    request = requests.choose(draft(attempt.proposal, known), known)
+    request = requests.choose(draft(fitting.fitted(attempt, known), known), known)
     verdict = _run_or_ask(attempt, known, request)
     if request.is_stored or (verdict.refusal and verdict.changes):
         verdict.about = request.quote.budget, "quote", request.quote.id, {}
@@ -59,14 +60,18 @@ def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Ver
     id, ordinal = replays.next_id(attempt, known.earlier)
     reserved = _reservation(id, ordinal, quote, approval, known)
     if exceeded := _exceeded(reserved, known):
-        return refuse(exceeded)
+        return (
+            replay(None) if fitting.is_worth_waiting(attempt, exceeded, known) else refuse(exceeded)
+        )
     operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
+    if (quote.amount, quote.also) != (attempt.proposal.amount, attempt.proposal.also):
+        operation = replace(operation, lowered=True)
     facts = {"amount": quote.amount, "digest": quote.digest, "tool_call_id": attempt.tool_call_id}
     return proceed(
         DispatchClaim(operation, call_for(operation, quote)),
         *([] if request.is_stored else [Put(quote)]),
         *_hold(operation, quote, approval, request.is_stored, known),
-        journal(quote.budget, "operation.started", id, **facts),
+        journal(quote.budget, "operation.started", id, **facts, labels=labels_digest(quote)),
         *requests.close(attempt, known, quote),
     )
 
@@ -102,7 +107,7 @@ def reserve(
     return proceed(
         operation,
         *_hold(operation, quote, approval, True, known),
-        journal(quote.budget, "operation.reserved", id, **facts),
+        journal(quote.budget, "operation.reserved", id, **facts, labels=labels_digest(quote)),
     )
 
 
@@ -153,7 +158,7 @@ def recheck(quote: Quote, approval: Approval, known: Known) -> Verdict:
     _check_permitted(quote, known)
     if outdated := _outdated(quote, known):
         return outdated
-    checks.check_units(known.budgets, quote.amount.unit, quote.rates)
+    checks.check_units(known.budgets, quote.amount.unit, quote.rates, quote.also)
     votes.check_not_refused(quote, approval)
     if votes.missing(known.budgets, quote, approval.votes):
         return refuse(votes.required(known.budgets, quote, approval))
@@ -181,7 +186,7 @@ def release(
 def draft(proposal: Proposal, known: Known, expires_at: datetime | None = None) -> Quote:
     """The caller's quote at today's rates and version, not yet stored."""
     task, resource = known.budgets[-1], known.resource
-    checks.check_units(known.budgets, proposal.amount.unit, known.rates)
+    checks.check_units(known.budgets, proposal.amount.unit, known.rates, proposal.also)
     quote = Quote(
         id=known.new_quote_id,
         budget=task.path,
@@ -197,6 +202,9 @@ def draft(proposal: Proposal, known: Known, expires_at: datetime | None = None) 
         digest="",
         created_at=known.now,
         job_id=task.job_id,
+        labels=dict(proposal.labels),
+        key=proposal.key,
+        also=proposal.also,
     )
     return replace(quote, digest=checks.quote_digest(quote))
 
@@ -212,6 +220,8 @@ def call_for(operation: Operation, quote: Quote) -> Call:
         quote.resource,
         quote.version,
         operation.deadline or operation.created_at,
+        operation.labels,
+        operation.also or (),
     )
 
 
@@ -233,7 +243,7 @@ def _reservation(
     id: str, ordinal: int, quote: Quote, approval: Approval, known: Known
 ) -> Operation:
     # Limits may have changed their units since the quote was made.
-    checks.check_units(known.budgets, quote.amount.unit, quote.rates)
+    checks.check_units(known.budgets, quote.amount.unit, quote.rates, quote.also)
     nothing = from_micros(0, quote.amount.unit)
     return Operation(
         id=id,
@@ -254,6 +264,10 @@ def _reservation(
         rates=quote.rates or None,
         args_digest=quote.args_digest,
         ordinal=ordinal,
+        labels=quote.labels,
+        key=quote.key,
+        erased=quote.erased,
+        also=quote.also,
     )
 
 

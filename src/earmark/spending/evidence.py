@@ -11,9 +11,17 @@ from pydantic import AfterValidator, ConfigDict, Field, with_config
 from earmark.spending.records import Call
 from earmark.values.amount import Amount, AmountLike
 from earmark.values.data import MAX_RESULT, plain
+from earmark.values.errors import escaped
 from earmark.values.interruptions import is_interruption
 from earmark.values.names import clip
 from earmark.values.records import replace
+
+MAX_REFERENCE = 255
+
+
+def reference_text(reference: object) -> str | None:
+    """A receiver's id, made to fit an index. Evidence is never refused for its wording."""
+    return escaped(str(reference)[:MAX_REFERENCE].strip())[:MAX_REFERENCE] or None
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -21,12 +29,14 @@ from earmark.values.records import replace
 class Applied:
     """The effect happened. With no `amount`, it cost what was quoted.
 
-    `digest` is that of the call which the receiver says it ran, if it keeps one.
+    `digest` is that of the call which the receiver says it ran, if it keeps one. `reference` is
+    the receiver's own id for the payment.
     """
 
     result: Any = field(default=None, repr=False)
     amount: AmountLike | None = None
     digest: str | None = None
+    reference: str | None = field(default=None, kw_only=True)
     result_gone: bool = field(default=False, kw_only=True, repr=False)
     kind: Literal["applied"] = field(default="applied", kw_only=True, repr=False)
 
@@ -35,6 +45,8 @@ class Applied:
             object.__setattr__(self, "amount", Amount.parse(self.amount))
         if self.digest is not None:
             object.__setattr__(self, "digest", clip(str(self.digest)))
+        if self.reference is not None:
+            object.__setattr__(self, "reference", reference_text(self.reference))
 
 
 @with_config(ConfigDict(extra="forbid"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from earmark.spending import decide
 from earmark.spending.access import budgets_on, load_quote, note_lapse
@@ -18,15 +17,15 @@ from earmark.values.errors import Code
 from earmark.values.names import MAX_INTEGER, root_of
 
 
-def apply_with_room(tx: Tx, load_and_decide: Callable[[], Verdict]) -> Any:
-    """Apply a decision to hold money. If there is no room, free what has expired and decide again."""
+def decide_with_room(tx: Tx, load_and_decide: Callable[[], Verdict]) -> Verdict:
+    """Decide whether to hold money. If there is no room, free what has expired and decide again."""
     verdict = load_and_decide()
     if isinstance(verdict.refusal, Exceeded):
         root = root_of(verdict.refusal.operation.budget)
         with tx.unplanned():
             if expire(tx, subtree(root, unindexed("budget"))):
                 verdict = load_and_decide()
-    return apply(tx, verdict)
+    return verdict
 
 
 def expire(tx: Tx, among: Condition, limit: int = MAX_INTEGER) -> int:

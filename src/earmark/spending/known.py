@@ -9,13 +9,14 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from earmark.spending.checks import Budgets
+from earmark.spending.labelled import Erased
 from earmark.spending.meters import Counters
 from earmark.spending.records import Approval, Operation, Quote, Resource
 from earmark.spending.verdict import Verdict
 from earmark.values.amount import Amount
 
 
-@dataclass(slots=True)
+@dataclass
 class Proposal:
     """One exact action at one price."""
 
@@ -24,9 +25,13 @@ class Proposal:
     args_digest: str
     amount: Amount
     resource: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)
+    key: tuple[str, ...] | None = None
+    also: tuple[Amount, ...] | None = None
+    erased: Erased | None = None
 
 
-@dataclass(slots=True)
+@dataclass
 class Attempt:
     """An action's call. `identity` is what its repeats share, and `claim` is its token's digest."""
 
@@ -40,6 +45,8 @@ class Attempt:
     tool_call_id: str | None = None
     ask_only: bool = False
     may_wait: bool = True
+    least: Sequence[Amount] = ()
+    """The smallest hold that is of use, if the caller can make do with less than it asks."""
 
 
 class Request(NamedTuple):

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from earmark.spending.checks import Budgets, share
+from earmark.spending.labelled import Labelled
 from earmark.spending.records import Balance, Budget, Counter, Operation
 from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch, to_micros
@@ -58,7 +59,7 @@ def meter_of(budget: Budget) -> Meter:
     return Meter(budget.path, budget, budget.limits)
 
 
-def meters_for(budgets: Budgets, call: object) -> list[Meter]:
+def meters_for(budgets: Budgets, call: Labelled) -> list[Meter]:
     """Every meter that counts this call, from the root down."""
     return [meter_of(budget) for budget in budgets if budget.limits]
 

@@ -16,6 +16,7 @@ from earmark.spending.apply import apply
 from earmark.spending.known import Known
 from earmark.spending.loading import lock_spending, unreadable
 from earmark.spending.records import DispatchClaim, Operation, Quote
+from earmark.spending.refusals import Refusable
 from earmark.spending.tables import APPROVALS, OPERATIONS, QUOTES, RESOURCES
 from earmark.spending.transitions import RELEASED, RESERVED, UNKNOWN
 from earmark.spending.verdict import Verdict
@@ -60,7 +61,8 @@ def reserve(tx: Tx, id: Id, quote_id: Id, approval_id: Id) -> Operation:
         known.counters = counters.load(tx, counting)
         return decide.reserve(id, quote, approval_id, tx.get(APPROVALS, approval_id), known)
 
-    operation: Operation = holds.apply_with_room(tx, load_and_decide)
+    verdict = holds.decide_with_room(tx, load_and_decide)
+    operation: Operation = apply(tx, verdict, Refusable(budgets, quote.id, quote))
     return operation
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from earmark.spending.news import News
@@ -19,6 +19,8 @@ class JobPort(Protocol):
 
     def plan(self, tx: Tx, job_id: str) -> Plan:
         """The locks and rows that `authority_refusal` needs."""
+
+    def labels(self, tx: Tx, job_id: str) -> Mapping[str, str]: ...
 
     def caller_job(self, tx: Tx) -> str | None:
         """The job that the caller is a run of, whether or not its lease still holds."""

@@ -48,6 +48,7 @@ class Budget:
     owner: str | None = None
     job_id: str | None = None
     declared: Hidden[bool] = hidden(False)
+    """An admin has set or frozen it, so it is listed. A task is not."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,25 @@ class Resource:
     allowed: bool = True
     actors: tuple[str, ...] | None = None
     barred: Hidden[bool] = hidden(False)
+    """An admin disallowed it, so a workflow's own reading cannot allow it again."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A rule that has asked people about a quote, and why. Its `text` may name a label's value."""
+
+    budget: str
+    rule: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What a rule that is only observed would have done: its `outcome` is "refused" or "asked"."""
+
+    budget: str
+    rule: str
+    outcome: str
 
 
 @dataclass(frozen=True)
@@ -106,7 +126,18 @@ class Quote:
     created_at: datetime
     job_id: str | None = None
     escalated: Hidden[bool] = hidden(False)
+    """An earlier form of the call needed people, so this one does whatever it costs."""
     lapsed: Hidden[bool] = hidden(False)
+    """It has been seen to expire, so a clock that jumps back cannot revive it."""
+    labels: dict[str, str] = field(default_factory=dict, repr=False)
+    key: Hidden[tuple[str, ...] | None] = hidden()
+    """The key's fields as text, so that a request can be found by them."""
+    erased: Hidden[dict[str, list[str]] | None] = hidden()
+    """Digests that stand for the labels once they are erased. See `labelled`."""
+    also: Hidden[tuple[Amount, ...] | None] = hidden()
+    """The same call measured in other units, such as a model's tokens."""
+    asked: Hidden[tuple[Asked, ...] | None] = hidden()
+    """The rules that have asked about it. They go on asking."""
 
 
 @dataclass(frozen=True)
@@ -122,6 +153,7 @@ class Approval:
     operation_id: str | None = None
     reason: str | None = None
     ordinal: Hidden[int] = hidden(0)
+    """How many approvals of the same quote came before it."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +161,9 @@ class Operation:
     """One attempt to spend. `amount` is the quote's; `committed` is before `credited` comes off.
 
     `reason` says why it is released, unknown or disputed, and `code` which recheck released it.
+    `key` has the key's fields as text, and `reference` is the receiver's own id for the payment.
+    `observed` says what observed rules would have done. `lowered` says that the call asked for more,
+    and was fitted to what was left.
     """
 
     id: str
@@ -157,11 +192,28 @@ class Operation:
     estimated: bool = False
     lookups: int = 0
     raised: Hidden[bool] = hidden(False)
+    """Its caller has reported that the call ended with no answer."""
     due_at: Hidden[datetime | None] = hidden()
+    """When its reservation expires, or when it is next due a lookup."""
     rates: Hidden[dict[str, Decimal] | None] = hidden()
+    """Its quote's rates, copied here so that settling need not read the quote."""
     args_digest: Hidden[str] = hidden("")
+    """Its quote's, which tells a replay from a conflict."""
     claim: Hidden[str | None] = hidden()
+    """The digest of the token that claimed its dispatch."""
     ordinal: Hidden[int] = hidden(0)
+    """How many earlier operations with its identity were released."""
+    labels: dict[str, str] = field(default_factory=dict, repr=False)
+    key: tuple[str, ...] | None = field(default=None, repr=False)
+    reference: str | None = None
+    observed: tuple[Observation, ...] = ()
+    lowered: bool = False
+    erased: Hidden[dict[str, list[str]] | None] = hidden()
+    """Digests that stand for the labels once they are erased. See `labelled`."""
+    also: Hidden[tuple[Amount, ...] | None] = hidden()
+    """The call measured in other units: what is held at first, and then what was used."""
+    grants: Hidden[tuple[str, ...] | None] = hidden()
+    """The meters of the grants that voted for it."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +229,8 @@ class Call:
     resource: str | None
     version: int | str | None
     deadline: datetime
+    labels: dict[str, str] = field(default_factory=dict, repr=False)
+    also: tuple[Amount, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,28 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from earmark.spending import transitions
 from earmark.spending.known import Attempt, Known
 from earmark.spending.records import DispatchClaim, Operation
 from earmark.spending.transitions import SUCCEEDED
 from earmark.spending.verdict import Verdict, decision, replay
-from earmark.values.digest import fingerprint
+from earmark.values.data import literal
+from earmark.values.digest import digest, fingerprint
 from earmark.values.errors import Conflict, Expired
 from earmark.values.names import root_of
+
+
+def key_of(key: str | None, fields: list[Any] | None) -> str | None:
+    """The digest of the fields' values, so that ("a", "bc") is not ("ab", "c")."""
+    return key if key is not None or fields is None else digest("key", fields)
+
+
+def key_texts(fields: list[Any] | None) -> tuple[str, ...] | None:
+    if fields is None:
+        return None
+    return tuple([field.strip() if type(field) is str else literal(field) for field in fields])
 
 
 def identity(task: str, action: str, args_digest: str, key: str | None) -> str:

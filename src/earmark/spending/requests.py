@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from earmark.spending import checks, replays, votes
 from earmark.spending.known import Attempt, Known, Request
+from earmark.spending.labelled import labels_digest
 from earmark.spending.records import Approval, Quote, Requests
 from earmark.spending.transitions import REJECTED, REVOKED
 from earmark.spending.verdict import (
@@ -39,10 +40,11 @@ class Chosen(NamedTuple):
 
 def choose(draft: Quote, known: Known) -> Chosen:
     kept, outdated, escalated = [], [], False
+    content = known.requests and (draft.args_digest, labels_digest(draft))
     for request in known.requests:
         quote, approval = request.quote, request.approvals[-1]
         refused = approval.state in (REJECTED, REVOKED)
-        reworded = quote.args_digest != draft.args_digest
+        reworded = (quote.args_digest, labels_digest(quote)) != content
         live = not checks.has_lapsed(quote, known.now)
         if live and (refused or reworded):
             replays.check_may_know(quote.budget, known)
@@ -99,7 +101,8 @@ def close(attempt: Attempt, known: Known, used: Quote) -> Iterator[Change]:
 
 
 def store(quote: Quote) -> list[Change]:
-    facts = {"action": quote.action, "amount": quote.amount, "digest": quote.digest}
+    facts: dict[str, Any] = {"action": quote.action, "amount": quote.amount, "digest": quote.digest}
+    facts["labels"] = labels_digest(quote)
     return [journal(quote.budget, "quote.made", quote.id, budget=quote.budget, **facts), Put(quote)]
 
 

@@ -16,6 +16,7 @@ from earmark.spending.access import load_operation, load_quote, lock_operation, 
 from earmark.spending.apply import apply
 from earmark.spending.evidence import Applied, Evidence, NoEffect
 from earmark.spending.known import Known
+from earmark.spending.quotes import Amounts, measures
 from earmark.spending.records import Credit, Lookup, Operation
 from earmark.spending.tables import CREDITS, OPERATIONS, QUOTES
 from earmark.spending.transitions import SUCCEEDED, UNKNOWN
@@ -60,14 +61,7 @@ def settle(
     tx: Tx, id: Id, token: Token, evidence: Evidence | None, *, error: Text | None = None
 ) -> Operation:
     """Report what came of a claimed dispatch. With no evidence, it stays unknown and held."""
-    before, known = _lock(tx, id)
-    checks.check_owner(tx.actor, before.actor)
-    if before.claim != fingerprint(token):
-        raise Denied(f"That is not the token that claimed {id}. Reconcile or resolve it instead.")
-    if evidence is None:
-        return _apply(tx, settling.unanswered(before, error, known))
-    after = _weigh(tx, known, before, evidence)
-    return _apply(tx, settling.book(before, after, evidence, known, by="apply"))
+    return _settle(tx, id, token, evidence, error)
 
 
 @command(plan=_settle_plan, planned=True)
@@ -80,17 +74,37 @@ def end_call(
     *,
     error: Text | None = None,
     estimate: bool = False,
+    also: Amounts = (),
 ) -> Operation:
     """Settle an action's call; `task` saves a round trip.
 
-    With `estimate` and no evidence, a metered call that nobody can look up commits its maximum.
+    `estimate` marks what is committed as an estimate. With no evidence, it commits the whole hold of
+    a call that nobody can look up. `also` is what the call used in the other units that it named.
     """
-    operation = settle(tx, id, token, evidence, error=error)
+    operation = _settle(tx, id, token, evidence, error, estimate, measures(also))
     if not estimate or evidence is not None or operation.state is not UNKNOWN or operation.disputed:
         return operation
-    _, known = _lock(tx, id)
-    after = replace(_weigh(tx, known, operation, Applied()), estimated=True)
-    return _apply(tx, settling.book(operation, after, Applied(), known, by="estimate"))
+    return _settle(tx, id, token, Applied(), None, estimate, measures(also))
+
+
+def _settle(
+    tx: Tx,
+    id: str,
+    token: str,
+    evidence: Applied | NoEffect | None,
+    error: str | None,
+    estimate: bool = False,
+    also: tuple[Amount, ...] = (),
+) -> Operation:
+    before, known = _lock(tx, id)
+    checks.check_owner(tx.actor, before.actor)
+    if before.claim != fingerprint(token):
+        raise Denied(f"That is not the token that claimed {id}. Reconcile or resolve it instead.")
+    if evidence is None:
+        return _apply(tx, settling.unanswered(before, error, known))
+    after = settling.measured(before, _weigh(tx, known, before, evidence), estimate, also)
+    by = "estimate" if estimate and isinstance(evidence, Applied) else "apply"
+    return _apply(tx, settling.book(before, after, evidence, known, by=by))
 
 
 def _check_reconciler(tx: Tx, budgets: checks.Budgets, operation: Operation) -> None:

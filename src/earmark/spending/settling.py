@@ -8,7 +8,7 @@ from earmark.spending import meters, news, transitions, votes
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.known import Known
 from earmark.spending.records import Operation, Quote
-from earmark.spending.transitions import RELEASED, UNKNOWN
+from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
 from earmark.spending.verdict import Change, MoveOperation, Verdict, journal, proceed, replay
 from earmark.values.amount import Amount
 from earmark.values.records import replace
@@ -36,6 +36,17 @@ def weigh(
     digest = evidence.digest if isinstance(evidence, Applied) else None
     matches = digest is None or (quote is not None and digest == quote.digest)
     return transitions.after_evidence(before, evidence, known.now, matches, allowed_unasked)
+
+
+def measured(
+    before: Operation, after: Operation, estimate: bool, also: tuple[Amount, ...]
+) -> Operation:
+    """Add what only a call's own caller knows of its cost."""
+    if after.state is not SUCCEEDED or before.state is SUCCEEDED or not (estimate or also):
+        return after
+    used = {amount.unit: amount for amount in also}
+    also_used = after.also and tuple(used.get(held.unit, held) for held in after.also)
+    return replace(after, estimated=estimate, also=also_used)
 
 
 def book(

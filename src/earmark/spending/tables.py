@@ -14,14 +14,29 @@ from earmark.store.table import (
     MICROS,
     TIME,
     TUPLE,
+    Codec,
     Query,
     Table,
     choice,
     texts,
 )
 from earmark.values.amount import Amount
+from earmark.values.data import dumps, loads
 from earmark.values.errors import Code
 from earmark.values.limit import Limit
+
+
+def records(kind: type) -> Codec:
+    """A tuple of flat records whose fields are all text."""
+    return Codec(
+        lambda some: dumps([list(vars(one).values()) for one in some]),
+        lambda text: () if text == "[]" else tuple(kind(*fields) for fields in loads(text)),
+    )
+
+
+MAPPING = Codec(dumps, lambda text: {} if text == "{}" else loads(text))
+KEY = Codec(ANY_JSON.write, lambda text: tuple(loads(text)))
+AMOUNTS = texts(Amount.parse)
 
 BUDGETS = Table(
     "budgets",
@@ -55,6 +70,11 @@ QUOTES = Table(
     created_at=TIME,
     escalated=FLAG,
     lapsed=FLAG,
+    labels=MAPPING,
+    key=KEY,
+    erased=JSON,
+    also=AMOUNTS,
+    asked=records(r.Asked),
 )
 APPROVALS = Table(
     "approvals", r.Approval, "id", state=choice(r.ApprovalState), votes=TUPLE, expires_at=TIME
@@ -86,6 +106,14 @@ OPERATIONS = Table(
     rates=JSON,
     args_digest=HEX,
     claim=HEX,
+    labels=MAPPING,
+    key=KEY,
+    reference=ANY_WORDS,
+    observed=records(r.Observation),
+    lowered=FLAG,
+    erased=JSON,
+    also=AMOUNTS,
+    grants=TUPLE,
 )
 CREDITS = Table("credits", r.Credit, "operation_id", "key", amount=MICROS, created_at=TIME)
 

@@ -102,6 +102,7 @@ def _succeeded(operation: Operation, now: datetime, cost: Amount, evidence: Appl
         committed=cost,
         result=operation.result if kept else evidence.result,
         result_gone=operation.result_gone if kept else evidence.result_gone,
+        reference=evidence.reference or operation.reference,
         settled_at=now,
         due_at=None,
         disputed=False,
@@ -172,6 +173,7 @@ def after_evidence(
     if operation.state is SUCCEEDED:
         if operation.result is None and not operation.result_gone:
             operation = replace(operation, result=evidence.result)
+        operation = replace(operation, reference=operation.reference or evidence.reference)
         if matches and (evidence.amount is None or cost == operation.committed):
             return operation
         operation = _contradicted(
@@ -191,6 +193,7 @@ def after_evidence(
         due_at=None,
         result=evidence.result,
         result_gone=evidence.result_gone,
+        reference=evidence.reference or operation.reference,
         reason=f"it was quoted at {operation.amount}, but {other}",
     )
 

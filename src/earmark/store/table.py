@@ -166,21 +166,24 @@ class Table(Generic[R]):
         vars(record).update(zip(self._fields, values, strict=False), **self._unstored)
         return record
 
+    def insertion(self, record: R) -> Statement:
+        values = list(self._values(record))
+        if self._amounts:
+            values.append(values[self._amounts[0]].unit)
+        for i, codec in self._codecs:
+            if values[i] is not None:
+                values[i] = codec.write(values[i])
+        return self._insert, values
+
     def change(self, key: Row, stored: R | None, record: R | None) -> Statement | None:
         """The statement that takes the row from `stored` to `record`, if they differ."""
         if record is None:
             if stored is None:
                 return None
             return f"DELETE FROM {self.name} WHERE {self._by_key}", key
-        values = list(self._values(record))
         if stored is None:
-            if self._amounts:
-                values.append(values[self._amounts[0]].unit)
-            for i, codec in self._codecs:
-                if values[i] is not None:
-                    values[i] = codec.write(values[i])
-            return self._insert, values
-        old = self._values(stored)
+            return self.insertion(record)
+        old, values = self._values(stored), self._values(record)
         changed = tuple([i for i in self._changeable if old[i] is not values[i]])
         if not changed:
             return None

@@ -1,0 +1,48 @@
+"""Lowering a call's hold to what is left, for a caller that can make do with less. No I/O."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from decimal import Decimal
+
+from earmark.spending import meters
+from earmark.spending.known import Attempt, Known, Proposal
+from earmark.values.amount import Amount, from_micros
+from earmark.values.clock import to_micros
+from earmark.values.records import replace
+
+
+def fitted(attempt: Attempt, known: Known) -> Proposal:
+    """The proposal with each amount lowered to what every limit has left, but not below `least`."""
+    proposal = attempt.proposal
+    if not (floors := {amount.unit: amount.micros for amount in attempt.least}):
+        return proposal
+    refusing = meters.meters_for(known.budgets, proposal)
+
+    def lowered(most: Amount, rates: Iterable[tuple[str, Decimal]] = ()) -> Amount:
+        worth = {**dict(rates), most.unit: Decimal(1)}
+        micros = most.micros
+        for meter in refusing:
+            for limit in meter.limits:
+                if (rate := worth.get(limit.amount.unit)) is not None:
+                    held, committed, _ = meters.use(
+                        meter, limit, known.counters, to_micros(known.now)
+                    )
+                    top, bottom = rate.as_integer_ratio()
+                    micros = min(micros, (limit.amount.micros - held - committed) * bottom // top)
+        return from_micros(
+            max(micros, min(floors.get(most.unit, most.micros), most.micros)), most.unit
+        )
+
+    also = proposal.also and tuple(map(lowered, proposal.also))
+    return replace(proposal, amount=lowered(proposal.amount, known.rates.items()), also=also)
+
+
+def is_worth_waiting(attempt: Attempt, exceeded: meters.Exceeded, known: Known) -> bool:
+    """Whether it might fit once calls that are under way have settled."""
+    if not attempt.least or not attempt.may_wait:
+        return False
+    meter, limit, operation = exceeded
+    held = meters.use(meter, limit, known.counters, to_micros(known.now)).held
+    reached = meters.reached(meter, limit, known.counters, None, operation)
+    return reached is not None and reached - held <= limit.amount.micros
