@@ -240,7 +240,14 @@ def test_what_cannot_be_run_safely_is_not_run(
     assert not (tmp_path / "ran").exists() and (tmp_path / "earmark.db").exists() == bool(policy)
 
 
-def test_a_budget_that_the_policy_declares_is_not_made_without_its_limits(tmp_path, provider):
-    (tmp_path / "earmark.toml").write_text('[budgets.runs]\nlimits = ["1 USD/day"]\n')
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        ('[budgets.runs]\nlimits = ["1 USD/day"]\n', "earmark apply"),
+        ('[gateway.claude]\nkind = "anthropic"\nbudget = "eng"\n', "Did you mean 'gateways'"),
+    ],
+)
+def test_a_policy_that_is_not_in_force_is_not_passed_over(tmp_path, provider, policy, cause):
+    (tmp_path / "earmark.toml").write_text(policy)
     done = run(tmp_path, keys_for(provider.url), "print('ran')")
-    assert (done.returncode, done.stdout) == (1, "") and "earmark apply" in done.stderr
+    assert done.returncode and not done.stdout and cause in done.stderr

@@ -64,7 +64,7 @@ def run_command(
         list[str], typer.Option(metavar="AMOUNT", help='The most that it may spend: "5 USD".')
     ],
     budget: Annotated[
-        str | None, typer.Argument(metavar="[BUDGET]", help="The budget to open its task under.")
+        str | None, typer.Argument(metavar="BUDGET", help="The budget to open its task under.")
     ] = None,
     label: Label = None,
     expires_in: Annotated[

@@ -79,7 +79,8 @@ def show(summary: Summary) -> None:
         notes = [f"{line.estimated} of it is an estimate"] * bool(line.estimated.micros)
         notes += [f"{line.held} more is held"] * bool(line.held.micros)
         columns = name.ljust(widths[0]), calls.rjust(widths[1]), amount.ljust(widths[2])
-        say(f"  {'  '.join(columns)}  {'; '.join(notes)}".rstrip(), err=True)
+        noted = f"({'; '.join(notes)})" if notes else ""
+        say(f"  {'  '.join(columns)}  {noted}".rstrip(), err=True)
     if not summary.lines and not summary.refused:
         say("No paid call came through the gateway.", err=True)
     if not any(refused.code == Code.OVER_BUDGET for refused in summary.refused):

@@ -15,13 +15,12 @@ from earmark.gateway.mcp_schema import fault_in
 from earmark.gateway.mcp_upstream import Upstream, stored, text_of
 from earmark.ledger.flows import look_up
 from earmark.ledger.session import Session
-from earmark.spending.due import take_lookups
+from earmark.spending.due import due_lookups, take_lookups
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Call, Lookup, Operation
 from earmark.spending.settlement import begin_lookup
 from earmark.values.data import loads
 from earmark.values.errors import EarmarkError, InvalidInput, shown
-from earmark.values.names import is_under
 from earmark.values.validation import unknown_key
 
 log = logging.getLogger("earmark")
@@ -76,9 +75,11 @@ class Finder:
         action = action_name(self._name, self._tool)
         while True:
             try:
-                for due in await session.run(take_lookups, action):
-                    if is_under(due.operation.budget, self._policy.budget):
-                        await self._look_up(session, due)
+                # Another budget's gateway may give another server the same name.
+                due = await session.run(due_lookups, action, budgets=[self._policy.budget])
+                ids = [one.id for one in due]
+                for lookup in await session.run(take_lookups, action, ids=ids) if ids else ():
+                    await self._look_up(session, lookup)
             except EarmarkError as error:
                 log.warning("Calls of %s were not looked up, and will be later: %s", action, error)
             await anyio.sleep(POLL_SECONDS)

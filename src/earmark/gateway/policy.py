@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from earmark.admission.policy import heading
+from earmark.admission.policy import KINDS, heading
 from earmark.gateway.mcp_policy import Policy, gateways
 from earmark.gateway.models_policy import ModelPolicy
 from earmark.gateway.table import checked, named
+from earmark.values.errors import InvalidInput
 from earmark.values.names import is_under
+from earmark.values.validation import unknown_key
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Tables:
 
     @classmethod
     def of(cls, policy: Mapping[str, Any], folder: Path) -> Tables:
+        # A misspelt table would otherwise leave a run under another budget, in silence.
+        known = [*KINDS, "gateways", "mcp"]
+        if unknown := [key for key in policy if key not in known]:
+            raise InvalidInput(f"The policy: {unknown_key(unknown[0], known)}")
         models = {
             name: checked(ModelPolicy, table, heading("gateways", name))
             for name, table in named("gateways", policy.get("gateways", {})).items()
