@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from support.jobs import buying, send, shop, standing
+from support.jobs import buying, send, shop, standing, work
 from support.spending import figures, refused, reserved
 
 import earmark
@@ -231,3 +231,31 @@ def test_a_run_may_finish_but_not_spend_after_its_workflow_changes_hands(ledger,
     with inside(ledger, spending), refused("denied"):
         buying(receiver)("order")
     assert receiver.calls == 0
+
+
+def test_each_attempt_has_its_workflows_present_limit(ledger, receiver):
+    shop(ledger, limit="30 USD", max_attempts=1)
+    buy = buying(receiver)
+    job_id = send(ledger, "E1").job_id
+
+    def attempt():
+        work(ledger, lambda job: [buy("first", 20), buy("second", 20)])
+        return ledger.job(job_id).state, str(ledger.balances("purchasing")[0].committed)
+
+    assert attempt() == ("failed", "20 USD")
+    # What it has spent counts against the new limit too.
+    for limit, after in ("39 USD/day", ("failed", "20 USD")), ("40 USD", ("succeeded", "40 USD")):
+        ledger.set_workflow("restock", limit=limit)
+        ledger.retry_job(job_id)
+        assert attempt() == after
+    assert ledger.verify().ok
+
+
+def test_a_limit_that_an_admin_set_on_one_jobs_task_stands(ledger):
+    shop(ledger, limit="30 USD")
+    job = (claim := ledger.claim_job(send(ledger, "E1").job_id)).job
+    ledger.finish_job(job.id, claim.lease, retry_after=0)
+    ledger.set_budget(job.task, limits="75 USD")
+    ledger.set_workflow("restock", limit="40 USD")
+    assert ledger.claim_job(job.id).outcome == "claimed"
+    assert [str(limit) for limit in ledger.budget(job.task).limits] == ["75 USD"]

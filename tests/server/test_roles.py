@@ -72,6 +72,7 @@ GUARDED = {
     "readmit": ("admin", FEED | {"event_id": "acme-refused"}),
     "set_workflow": ("admin", {"name": "acme-flow", "actor": "rival"}),
     "claim_job": ("admin worker", {"id": lambda m: m.pending}),
+    "claim_jobs": ("admin worker", {"ids": lambda m: [m.pending]}),
     "put_off_job": ("admin worker", {"id": lambda m: m.pending, "cause": "down"}),
     "renew_job": ("admin worker", RUNNING),
     "save_job": ("admin worker", RUNNING | {"state": 1}),

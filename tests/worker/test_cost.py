@@ -7,6 +7,7 @@ from support.jobs import send, shop
 from support.sql import sql
 
 import earmark
+from earmark.admission.overlap import LONG
 
 MANY = 500
 
@@ -49,7 +50,10 @@ def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, backend
         idle.drain()
 
     ledger.set_workflow("restock", overlap="queue")
-    line = [send(ledger, next(ids), resource="queued").job_id for _ in range(4)]
+    line = [send(ledger, next(ids), resource="queued").job_id for _ in range(LONG + 4)]
+    # Up to this many of a resource's jobs are read at once, so both start with more.
+    for _ in range(LONG):
+        send(ledger, next(ids), next(versions), workflow="report")
     # PostgreSQL keeps the plans that it makes now, while the tables are small.
     small = effort_of(backend, hot_paths)
     pile_up(ledger, ids, "replace", lambda: {"resource": "item", "version": next(versions)})

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from earmark.admission import lifecycle, resources, rules, tenants, versions
+from earmark.admission import lifecycle, overlap, resources, rules, tenants, versions
 from earmark.admission.records import (
     Decision,
     Delivery,
@@ -19,21 +18,22 @@ from earmark.admission.records import (
     Position,
     Workflow,
 )
-from earmark.admission.rules import EXPIRED, PENDING, SCHEDULE, SUPERSEDED, WAITING, Age
+from earmark.admission.rules import EXPIRED, PENDING, SUPERSEDED, WAITING, Age
 from earmark.admission.sources import SOURCES, check_publisher, load_source
 from earmark.admission.tables import EVENTS, JOBS, POSITIONS, WORKFLOWS
 from earmark.spending.access import resource_lock
 from earmark.spending.checks import is_expired
 from earmark.spending.records import Resource
-from earmark.spending.tables import RESOURCES
+from earmark.spending.tables import BUDGETS, REPLACED_VERSIONS, RESOURCES
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
-from earmark.store.tx import Plan, Tx, Wanted, named_lock, root_lock
+from earmark.store.plan import BULK, Plan, Wanted, bulk_lock, named_lock, root_lock
+from earmark.store.tx import Tx
 from earmark.values.clock import stamp, to_micros
-from earmark.values.data import dumps
 from earmark.values.digest import digest
 from earmark.values.errors import Conflict, Denied, NotFound
 from earmark.values.names import Id, SourceName, Version, new_id
+from earmark.values.records import replace
 
 MAX_EVENTS = 250
 _REFUSED = (Outcome.DENIED, Outcome.UNSUPPORTED, Outcome.EXPIRED, Outcome.STALE)
@@ -53,24 +53,52 @@ def event_digest(event: Event) -> str:
     return digest("event", content)
 
 
-def _lane(source: str, event: Event) -> str | None:
-    # No id starts with a space, so a payload cannot name a schedule's lane as its resource.
-    return event.resource or (f" {source}" if source.startswith(SCHEDULE) else None)
-
-
 def _budget_of(tx: Tx, event: Event) -> str | None:
     return tenants.budget_of(tx, tx.get(WORKFLOWS, event.workflow), event)
 
 
-def lock_events(tx: Tx, source: str, events: Sequence[Event], positioned: bool = False) -> None:
-    """Take at once all that admitting these events needs."""
-    plan = Plan([named_lock("source", source)] if positioned else [], [Wanted(SOURCES, (source,))])
+def policy_rows(source: str, events: Iterable[Event]) -> set[Wanted]:
+    """What must be read to know which locks these events need."""
+    wanted = {Wanted(SOURCES, (source,))}
     for event in events:
-        plan.locks.add(root_lock(_budget_of(tx, event) or LEDGER_WIDE))
-        plan.wanted.add(Wanted(EVENTS, (event.id, source, "")))
-        if lane := _lane(source, event):
-            plan.add(Plan([resource_lock(lane)], [Wanted(RESOURCES, (lane,))]))
+        wanted.add(Wanted(WORKFLOWS, (event.workflow,)))
+        if event.spend_from is not None:
+            wanted.add(Wanted(BUDGETS, (event.spend_from,)))
+    return wanted
+
+
+def lock_events(tx: Tx, source: str, events: Sequence[Event], positioned: bool = False) -> None:
+    """Take at once all the locks that admitting these events needs, and fetch what it reads."""
+    tx.load(policy_rows(source, events))
+    plan = Plan([named_lock("source", source)] if positioned else [])
+    for event in events:
+        plan.add(_plan_for(tx, source, event))
+    if len(events) > BULK:
+        plan.locks.add(bulk_lock(plan.locks))
     tx.lock(*plan.locks, wanted=plan.wanted)
+    # A job that an event wakes or displaces may be under another root. Finding them all now means
+    # starting again once, and not once for each.
+    roots = set()
+    for event in events:
+        if group := overlap.group_of(source, event):
+            jobs, _ = overlap.in_memory(tx, group)
+            affected = (j for j in jobs if j.workflow == event.workflow or j.state is WAITING)
+            roots |= {root_lock(job.budget) for job in affected}
+    tx.lock(*roots)
+
+
+def _plan_for(tx: Tx, source: str, event: Event) -> Plan:
+    root = root_lock(_budget_of(tx, event) or LEDGER_WIDE)
+    plan = Plan([root], [Wanted(EVENTS, (event.id, source, ""))])
+    if (group := overlap.group_of(source, event)) is None:
+        return plan
+    plan.locks.add(resource_lock(group))
+    plan.wanted |= {Wanted(RESOURCES, (group,)), overlap.unfinished(group)}
+    if isinstance(event.version, str):
+        plan.wanted.add(Wanted(REPLACED_VERSIONS, (group, event.version)))
+    if (workflow := tx.get(WORKFLOWS, event.workflow)) and workflow.overlap is Overlap.ONCE:
+        plan.wanted.add(overlap.ran(group, event))
+    return plan
 
 
 def admit(tx: Tx, source: str, event: Event, content: str | None = None) -> Decision:
@@ -92,6 +120,7 @@ def record(
 ) -> Decision:
     """Keep each variant of an event once, and journal every decision on it."""
     budget = _budget_of(tx, event)
+    tx.load([Wanted(EVENTS, (event.id, source, variant))])  # Only a conflict's is still to fetch.
     if tx.get(EVENTS, event.id, source, variant) is None:
         received = Delivery(
             **vars(event),
@@ -149,50 +178,47 @@ def _decide(tx: Tx, source: str, event: Event, workflow: Workflow | None) -> Dec
         advanced = replace(resource or Resource(event.resource), version=event.version)
         resources.record_state(tx, budget, resource, advanced)
         age = Age.CURRENT
-    if (job := _represented_by(tx, source, event, workflow, budget, age)) is not None:
-        return Decision(Outcome.OVERLAP, job.id, reason=f"{job.id} already stands for this work")
+    if job_id := _represented_by(tx, source, event, workflow, budget, age):
+        return Decision(Outcome.OVERLAP, job_id, reason=f"{job_id} already stands for this work")
     return _start(tx, source, event, workflow, budget, age)
 
 
 def _represented_by(
     tx: Tx, source: str, event: Event, workflow: Workflow, budget: str, age: Age
-) -> Job | None:
-    lane, policy = _lane(source, event), workflow.overlap
-    if lane is None or policy in (Overlap.ALLOW, Overlap.QUEUE, Overlap.REPLACE):
+) -> str | None:
+    """The id of a job that already stands for this event's work, under the overlap policy."""
+    group, policy = overlap.group_of(source, event), workflow.overlap
+    if group is None or policy in (Overlap.ALLOW, Overlap.QUEUE, Overlap.REPLACE):
         return None
     if policy is Overlap.COALESCE:
         if age is Age.AHEAD:
             return None  # Each waits as a job of its own, and the newest stands when they wake.
         # A job that has started has a history under its own event, so it is never given another.
-        for job in lifecycle.in_lane(tx, lane, workflow.name, "state = 'pending' AND started = 0"):
-            if job.budget != budget and (workflow.budgets or job.for_tenant):
-                continue
-            names = "workflow_version", "version", "expires_at", "labels"
-            fields = {name: getattr(event, name) for name in names}
-            tx.record(job.budget, "job.coalesced", job.id, event=subject_of(source, event.id))
-            return tx.put(JOBS, replace(job, source=source, event_id=event.id, **fields))
+        for pending in overlap.not_started(tx, group, workflow.name):
+            if pending.budget == budget or not (workflow.budgets or pending.for_tenant):
+                return _take_over(tx, pending, source, event).id
         return None
-    version, values = ("IS NULL", ()) if event.version is None else ("= ?", (dumps(event.version),))
     # Every tick has the same version, so `once` would stop a schedule for good.
-    once = policy is Overlap.ONCE and event.resource is not None
-    # A job whose event has expired will never start again, though no claim has ended it yet.
-    live = "(expires_at IS NULL OR expires_at > ? OR state IN ('running', 'unknown'))"
-    counts = (
-        f"(finished_at IS NULL OR started = 1) AND (started = 1 OR {live})"
-        if once
-        else f"finished_at IS NULL AND {live}"
-    )
-    where = f"lane = ? AND workflow = ? AND version {version} AND {counts} LIMIT 1"
-    while found := tx.find(JOBS, where, lane, workflow.name, *values, to_micros(tx.now)):
-        [job] = found
+    if policy is Overlap.ONCE and event.resource and (id := overlap.has_run(tx, group, event)):
+        return id
+    while job := overlap.doing(tx, group, event):
         too_late = rules.waited_out(job, workflow, tx.now)
-        if (once and job.started) or not (too_late or rules.is_disowned(job, workflow)):
-            return job
-        # It would take this event down with it. It ends here, so that the two can never both run.
-        tx.lock(root_lock(job.budget))
+        if not (too_late or rules.is_disowned(job, workflow)):
+            return job.id
+        # That job will never run, and then this event's work would not be done. It ends here, so
+        # that the two can never both run.
         displaced = f"{workflow.name} dropped its source or version, and a later event came"
         lifecycle.move(tx, job, EXPIRED if too_late else SUPERSEDED, too_late or displaced)
     return None
+
+
+def _take_over(tx: Tx, job: Job, source: str, event: Event) -> Job:
+    fields = {
+        name: getattr(event, name)
+        for name in ("workflow_version", "version", "expires_at", "labels")
+    }
+    tx.record(job.budget, "job.coalesced", job.id, event=subject_of(source, event.id))
+    return tx.put(JOBS, replace(job, source=source, event_id=event.id, **fields))
 
 
 def _start(
@@ -210,7 +236,7 @@ def _start(
         version=event.version,
         expires_at=event.expires_at,
         created_at=tx.now,
-        lane=_lane(source, event),
+        lane=overlap.group_of(source, event),
         for_tenant=budget != workflow.budget,
         labels=dict(event.labels),
     )
@@ -232,14 +258,14 @@ def advance(tx: Tx, source: str, partition: str | int, position: int | str | Non
     """Note transport progress. An integer never moves back; text is opaque, so the last stands."""
     if position is None:
         return
-    tx.lock(named_lock("source", source))
+    tx.lock(named_lock("source", source), wanted=[Wanted(POSITIONS, (source, str(partition)))])
     before = tx.get(POSITIONS, source, str(partition))
     reached = before.position if before else None
     if not (isinstance(reached, int) and isinstance(position, int) and position <= reached):
         tx.put(POSITIONS, Position(source, str(partition), position))
 
 
-@command(plan=lambda a, _: Plan(wanted=[Wanted(WORKFLOWS, (a["event"].workflow,))]))
+@command(plan=lambda a, _: Plan(wanted=policy_rows(a["source"], [a["event"]])), planned=True)
 def deliver(
     tx: Tx,
     source: SourceName,
@@ -248,11 +274,14 @@ def deliver(
     position: Version | None = None,
     partition: Version = 0,
 ) -> Decision:
-    """Decide whether an event starts work. Every outcome is recorded and returned, not raised."""
+    """Decide whether an event starts work. Every outcome is recorded and returned, not raised.
+
+    `source` names who sent `event`. `position` notes how far its `partition` has been read.
+    """
     return deliver_many(tx, source, [event], position=position, partition=partition)[0]
 
 
-@command()
+@command(plan=lambda a, _: Plan(wanted=policy_rows(a["source"], a["events"])), planned=True)
 def deliver_many(
     tx: Tx,
     source: SourceName,
@@ -261,7 +290,7 @@ def deliver_many(
     position: Version | None = None,
     partition: Version = 0,
 ) -> list[Decision]:
-    """Deliver up to 250 events, in order, in one commit."""
+    """Deliver up to 250 events, in order, in one commit. The other arguments are `deliver`'s."""
     check_publisher(tx, source)
     lock_events(tx, source, events, positioned=position is not None)
     decisions = [admit(tx, source, event) for event in events]
@@ -286,6 +315,8 @@ def readmit(tx: Tx, source: Id, event_id: Id) -> Decision:
     event = delivery.event
     lock_events(tx, source, [event])
     workflow, budget = tx.get(WORKFLOWS, event.workflow), _budget_of(tx, event)
+    # Pruning holds this lock while it takes an event's data away.
+    tx.lock(root_lock(delivery.budget or LEDGER_WIDE))
     tx.about(budget or LEDGER_WIDE, "event", subject_of(source, event_id))
     if delivery.outcome not in _REFUSED:
         raise Conflict(f"The event {event_id} was not refused: it has the job {delivery.job_id}.")

@@ -3,31 +3,43 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import replace
 from datetime import timedelta
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
-from earmark.admission import authority, lifecycle, rules
+from earmark.admission import authority, lifecycle, overlap, rules
 from earmark.admission.records import ClaimOutcome, Job, JobClaim, Overlap, Workflow
 from earmark.admission.rules import CANCELLED, EXPIRED, FAILED, PENDING, RUNNING, WAITING
-from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
+from earmark.admission.tables import EVENTS, JOB_SIZES, JOBS, WORKFLOWS
 from earmark.spending import approvals
-from earmark.spending.access import budgets_on, existing, load_quote, note_lapse, plan_for
+from earmark.spending.access import (
+    budget_rows,
+    budgets_on,
+    existing,
+    load_quote,
+    note_lapse,
+    resource_lock,
+)
 from earmark.spending.budgets import new_task
 from earmark.spending.checks import has_lapsed, is_expired
 from earmark.spending.counters import recount
 from earmark.spending.records import ApprovalState
-from earmark.spending.tables import BUDGETS, QUOTES
+from earmark.spending.tables import BUDGETS, QUOTES, RESOURCES
 from earmark.store.command import command
-from earmark.store.tx import Plan, Tx, Wanted, root_lock
+from earmark.store.journal import HEADS
+from earmark.store.paging import how_many_fit, marks
+from earmark.store.plan import BULK, Plan, Wanted, bulk_lock, root_lock
+from earmark.store.tx import Tx
 from earmark.values.clock import Duration, duration, to_micros
 from earmark.values.data import MAX_PAYLOAD, plain
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Denied, InvalidInput
-from earmark.values.names import ADMIN, Id, Text, Token
+from earmark.values.limit import Limit
+from earmark.values.names import ADMIN, Id, Text, Token, root_of
+from earmark.values.records import replace
 
+MAX_CLAIMS = 100
 State = Annotated[Any, AfterValidator(lambda state: plain(state, MAX_PAYLOAD, "The state"))]
 
 
@@ -45,13 +57,23 @@ def _check_actor(tx: Tx, job: Job, lease: str | None = None) -> Workflow:
     raise Denied(f"{tx.actor} is not the actor of that job's workflow. An admin can change it.")
 
 
-def _lock_own(tx: Tx, id: str, lease: str | None = None) -> tuple[Job, Workflow]:
+def _lock_own(tx: Tx, id: str, lease: str | None = None, *more: Wanted) -> tuple[Job, Workflow]:
     job = lifecycle.load_job(tx, id)
-    wanted = [lifecycle.event_of(job)]
+    wanted = [lifecycle.event_of(job), *more]
     if lease is None:
-        wanted += plan_for(job.task, job.resource).wanted
+        wanted += _start_plan(job).wanted
     lifecycle.lock_job(tx, id, *wanted)
     return job, _check_actor(tx, job, lease)
+
+
+def _start_plan(job: Job) -> Plan:
+    """What a claim locks and reads."""
+    wanted = [lifecycle.event_of(job), Wanted(WORKFLOWS, (job.workflow,)), *budget_rows(job.task)]
+    wanted += [Wanted(JOBS, (job.id,)), Wanted(HEADS, (root_of(job.budget),))]
+    plan = Plan([root_lock(job.budget)], wanted)
+    if job.lane is not None:
+        plan.add(Plan([resource_lock(job.lane)], [Wanted(RESOURCES, (job.lane,))]))
+    return plan
 
 
 def catch_up(tx: Tx, job: Job) -> Job:
@@ -71,18 +93,53 @@ def catch_up(tx: Tx, job: Job) -> Job:
     return tx.put(JOBS, replace(job, **later))
 
 
-@command(plan=_plan, try_without_lock=True)
+@command(plan=_plan, try_without_lock=True, planned=True)
 def claim_job(tx: Tx, id: Id) -> JobClaim:
     """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything."""
-    job = lifecycle.load_job(tx, id)
-    if not is_expired(job.due_at, tx.now):
-        # Workers that lose a race learn it here, without queueing for the lock.
-        tx.about(job.budget, "job", id)
+    return _claim_all(tx, [lifecycle.load_job(tx, id)])[0]
+
+
+@command(
+    plan=lambda a, _: Plan(wanted=[Wanted(t, (id,)) for id in a["ids"] for t in (JOBS, JOB_SIZES)]),
+    try_without_lock=True,
+    planned=True,
+)
+def claim_jobs(tx: Tx, ids: Annotated[list[Id], Field(max_length=MAX_CLAIMS)]) -> list[JobClaim]:
+    """`claim_job` for each id, in one commit.
+
+    Like a page, the answer ends early if their events are large. The jobs left out are untouched.
+    """
+    fit = how_many_fit(found.size if (found := tx.get(JOB_SIZES, id)) else 0 for id in ids)
+    return _claim_all(tx, [lifecycle.load_job(tx, id) for id in ids[:fit]])
+
+
+def _claim_all(tx: Tx, jobs: list[Job]) -> list[JobClaim]:
+    plan = Plan()
+    for job in jobs:
+        plan.add(_start_plan(job))
+    if len(jobs) > BULK:
+        plan.locks.add(bulk_lock(plan.locks))
+    # A worker that has lost the race for every job learns it without waiting for a lock.
+    if any(is_expired(job.due_at, tx.now) for job in jobs):
+        tx.lock(*plan.locks, wanted=plan.wanted)
+    tx.load(plan.wanted)
+    for job in jobs:
+        tx.about(job.budget, "job", job.id)
         _check_actor(tx, job)
-        return JobClaim(ClaimOutcome.NOT_PENDING, lifecycle.with_event(tx, job))
-    job, workflow = _lock_own(tx, id)
-    was_waiting = job.state is WAITING
-    job = catch_up(tx, job)
+    return [_claim(tx, job) for job in jobs]
+
+
+def _read_again(tx: Tx, job: Job) -> Job:
+    """The job as it now stands. This fetches nothing, unless a recount has dropped what was read."""
+    tx.load(_start_plan(job).wanted)
+    return lifecycle.load_job(tx, job.id)
+
+
+def _claim(tx: Tx, job: Job) -> JobClaim:
+    job = _read_again(tx, job)  # Ending one job can change another.
+    workflow, was_waiting = lifecycle.workflow_of(tx, job), job.state is WAITING
+    with tx.unplanned():
+        job = catch_up(tx, job)
     if job.state is not PENDING or not is_expired(job.due_at, tx.now):
         ran_out = was_waiting and job.state is EXPIRED
         outcome = ClaimOutcome.EXPIRED if ran_out else ClaimOutcome.NOT_PENDING
@@ -106,15 +163,25 @@ def claim_job(tx: Tx, id: Id) -> JobClaim:
 
 
 def _open_task(tx: Tx, job: Job, workflow: Workflow) -> Job:
-    if (task := tx.get(BUDGETS, job.task)) is None:
+    """Open the job's task, or bring it up to date with its workflow's actor and limit."""
+    if (before := tx.get(BUDGETS, job.task)) is None:
         parent = budgets_on(tx, job.budget)[-1]
         tx.put(BUDGETS, new_task(parent, job.task, workflow.actor, workflow.limit, job.id))
-    elif (task.owner, task.job_id) != (workflow.actor, job.id):
-        # Somebody opened the path first, or the workflow has a new actor.
-        limits = task.limits if task.job_id else (workflow.limit,) if workflow.limit else ()
-        changed = tx.put(BUDGETS, replace(task, limits=limits, owner=workflow.actor, job_id=job.id))
-        recount(tx, changed)
-    return lifecycle.load_job(tx, job.id)
+        return job
+    limits: tuple[Limit, ...] = (workflow.limit,) if workflow.limit else ()
+    # If an admin has set this job's own task, its limits stand. If somebody else opened the path
+    # first, theirs do not.
+    if before.job_id is not None and before.declared:
+        limits = before.limits
+    task = replace(before, limits=limits, owner=workflow.actor, job_id=job.id)
+    if task == before:
+        return job
+    tx.put(BUDGETS, task)
+    if task.limits != before.limits:
+        tx.record(job.budget, "budget.set", job.task, limits=task.limits)
+    with tx.unplanned():
+        recount(tx, task)
+    return _read_again(tx, job)
 
 
 def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
@@ -153,7 +220,8 @@ def finish_job(
     """
     if sum(given is not None for given in (error, waiting_for, retry_after)) > 1:
         raise InvalidInput("finish_job takes at most one of error, waiting_for and retry_after.")
-    job, workflow = _lock_own(tx, id, lease)
+    group = lifecycle.load_job(tx, id).lane
+    job, workflow = _lock_own(tx, id, lease, *[overlap.unfinished(group)] if group else [])
     if job.state is not RUNNING and authority.was_leased_to(job, lease):
         # It was ended under this run, or this is a repeat.
         return lifecycle.with_event(tx, job)
@@ -228,11 +296,13 @@ def resume_jobs(tx: Tx, workflow: Id) -> int:
     if found is None or tx.actor not in (ADMIN, found.actor):
         return 0
     where = "workflow = ? AND put_off > 0 AND due_at > ? AND state <> 'running' LIMIT 1000"
-    waiting = tx.find(JOBS, where, workflow, to_micros(tx.now))
-    if waiting:
-        tx.lock(*{root_lock(job.budget) for job in waiting})
-    for job in waiting:
-        tx.put(JOBS, replace(job, due_at=tx.now))
+    now = to_micros(tx.now)
+    waiting: dict[str, str] = dict(
+        tx.rows(f"SELECT id, budget FROM jobs WHERE {where}", workflow, now)
+    )
+    if roots := set(map(root_lock, waiting.values())):
+        tx.lock(*roots, *[bulk_lock(roots)] * (len(roots) > BULK))
+        tx.execute(f"UPDATE jobs SET due_at = ? WHERE id IN ({marks(waiting)})", now, *waiting)
     return len(waiting)
 
 

@@ -1,15 +1,14 @@
-"""Moving a job from state to state, and letting the next in its lane go.
+"""Moving a job from state to state, and letting the next one in its overlap group start.
 
-A lane is one resource, or one schedule. A pending job with no `due_at` waits its turn in it.
+A pending job with no `due_at` is waiting for an earlier job in its group to end.
 """
 
 from __future__ import annotations
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from earmark.admission import rules
+from earmark.admission import overlap, rules
 from earmark.admission.records import Job, JobState, Overlap, Workflow
 from earmark.admission.rules import FAILED, FINAL, PENDING, RUNNING, SUPERSEDED, UNKNOWN
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
@@ -20,15 +19,10 @@ from earmark.store.paging import subtree
 from earmark.store.tx import Tx, Wanted, root_lock
 from earmark.values.clock import back_off
 from earmark.values.errors import Corrupt, NotFound
+from earmark.values.records import replace
 
 FIRST_RETRY = timedelta(seconds=2)
 MAX_ERRORS = 100
-OPEN = (
-    "lane = ? AND lane IS NOT NULL AND "
-    "state NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled')"
-)
-"""In the words of the index jobs_in_lane. A query adds the states that it wants, to seek them."""
-ANY_STATE = "state IN ('pending', 'running', 'unknown', 'waiting')"
 
 
 def load_job(tx: Tx, id: str) -> Job:
@@ -61,30 +55,6 @@ def with_event(tx: Tx, job: Job) -> Job:
     return replace(job, event=delivery.event)
 
 
-def in_lane(tx: Tx, lane: str, workflow: str | None, where: str, *values: Any) -> list[Job]:
-    """Unfinished jobs of a lane, locked."""
-    if workflow is not None:
-        where, values = f"workflow = ? AND {where}", (workflow, *values)
-    found = tx.find(JOBS, f"{OPEN} AND {where}", lane, *values)
-    tx.lock(resource_lock(lane), *{root_lock(job.budget) for job in found})
-    return found
-
-
-def _active(tx: Tx, lane: str, workflow: str) -> list[Job]:
-    """A lane's jobs that have run or may, oldest first: all but those that await a version."""
-    where = f"{ANY_STATE} AND (state <> 'waiting' OR waiting_for IS NOT NULL) ORDER BY turn"
-    return in_lane(tx, lane, workflow, where)
-
-
-def _is_busy(tx: Tx, lane: str, workflow: str, *others: str) -> bool:
-    """Whether a lane has a job under way. Each state is sought alone, to pass a long queue by."""
-    tx.lock(resource_lock(lane))
-    awaits_approval = "state = 'waiting' AND waiting_for IS NOT NULL"
-    states = "state = 'running'", "state = 'unknown'", awaits_approval, *others
-    sought = [f"EXISTS (SELECT 1 FROM jobs WHERE {OPEN} AND workflow = ? AND {s})" for s in states]
-    return bool(tx.rows(f"SELECT 1 WHERE {' OR '.join(sought)}", *(lane, workflow) * len(states)))
-
-
 def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes: Any) -> Job:
     """The only way that a stored job changes state."""
     if state not in rules.TRANSITIONS[job.state]:
@@ -101,27 +71,28 @@ def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes
     )
     if state in FINAL:
         if job.waiting_for is not None:
-            approvals.withdraw(tx, load_quote(tx, job.waiting_for), f"its job is {state}")
+            with tx.unplanned():
+                approvals.withdraw(tx, load_quote(tx, job.waiting_for), f"its job is {state}")
         if job.lane is not None:
             _let_next_go(tx, job.lane, job.workflow)
     return moved
 
 
-def _let_next_go(tx: Tx, lane: str, workflow: str) -> None:
-    first = in_lane(tx, lane, workflow, "state = 'pending' ORDER BY turn LIMIT 1")
-    if first and first[0].due_at is None and not _is_busy(tx, lane, workflow):
-        tx.put(JOBS, replace(first[0], due_at=tx.now, reason=None))
+def _let_next_go(tx: Tx, group: str, workflow: str) -> None:
+    first = overlap.first_pending(tx, group, workflow)
+    if first and first.due_at is None and not overlap.is_busy(tx, group, workflow):
+        tx.put(JOBS, replace(first, due_at=tx.now, reason=None))
 
 
 def take_turn(tx: Tx, job: Job, workflow: Workflow) -> dict[str, Any]:
     """Make room for a job that is about to be pending, and say when it may start."""
     behind = False
     if job.lane is not None and workflow.overlap in (Overlap.REPLACE, Overlap.COALESCE):
-        for older in reversed(_active(tx, job.lane, job.workflow)):
+        for older in reversed(overlap.active(tx, job.lane, job.workflow)):
             if workflow.overlap is Overlap.REPLACE or not older.started:
                 abandon(tx, load_job(tx, older.id), SUPERSEDED, f"{job.id} took its place")
     if job.lane is not None and workflow.overlap in rules.ONE_AT_A_TIME:
-        behind = _is_busy(tx, job.lane, job.workflow, "state = 'pending'")
+        behind = overlap.is_busy(tx, job.lane, job.workflow, or_pending=True)
     reason = "it waits its turn behind an earlier job" if behind else None
     return {"due_at": None if behind else tx.now, "reason": reason, "turn": tx.sequence(job.budget)}
 

@@ -8,15 +8,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from earmark.admission import lifecycle
-from earmark.admission.records import Delivery, Job, JobState, Outcome, Workflow, WorkflowVersion
-from earmark.admission.tables import EVENTS, JOB_BYTES, JOBS, WORKFLOWS
-from earmark.spending.access import budgets_on, check_reader, existing
+from earmark.admission import lifecycle, queues
+from earmark.admission.records import Delivery, Job, JobState, Outcome, WorkflowVersion
+from earmark.admission.tables import EVENTS, JOB_BYTES, JOBS
+from earmark.spending.access import budgets_on, check_reader
 from earmark.spending.visibility import visible, visible_page
 from earmark.store.command import query
 from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page, unindexed
 from earmark.store.tx import Tx
-from earmark.values.clock import to_micros
 from earmark.values.names import ADMIN, Id
 from earmark.values.validation import Named
 
@@ -98,31 +97,14 @@ def due_jobs(
     *,
     limit: PageSize = 100,
 ) -> list[DueJob]:
-    """Up to `limit` jobs to claim for each workflow, oldest first. A frozen budget's jobs wait."""
-    now, due = to_micros(tx.now), []
-    for workflow in _with_due_jobs(tx, handlers):
-        if tx.actor not in (ADMIN, workflow.actor):
-            continue
-        if any(budget.frozen is not None for budget in existing(tx, workflow.budget or "")):
-            continue
-        sql = (
-            "SELECT due_at, turn, id, workflow_version, resource FROM jobs WHERE workflow = ? "
-            "AND workflow_version = ? AND due_at <= ? ORDER BY due_at, turn LIMIT ?"
-        )
-        rows = []
-        for version in set(handlers[workflow.name]):
-            rows += tx.rows(sql, workflow.name, version, now, limit)
-        for *_, id, version, resource in sorted(rows)[:limit]:
-            due.append(DueJob(id, workflow.name, version, resource, workflow.actor))
-    return due
+    """Up to `limit` jobs to claim for each workflow. A frozen budget's jobs wait.
 
-
-def _with_due_jobs(tx: Tx, handlers: Mapping[str, list[int]]) -> list[Workflow]:
-    """One statement, however many handlers there are: it is all that an idle worker asks."""
-    if not (versions := sorted({version for some in handlers.values() for version in some})):
-        return []
-    where = (
-        f"name IN ({', '.join('?' * len(handlers))}) AND (SELECT 1 FROM jobs WHERE workflow = name "
-        f"AND workflow_version IN ({', '.join('?' * len(versions))}) AND due_at <= ? LIMIT 1) = 1"
-    )
-    return tx.find(WORKFLOWS, where, *handlers, *versions, to_micros(tx.now))
+    `handlers` maps each workflow's name to the versions that the caller can run. A budget's jobs are
+    listed oldest first, and budgets take turns, starting with the one that was served longest ago.
+    """
+    return [
+        DueJob(job.id, workflow.name, job.workflow_version, job.resource, workflow.actor)
+        for workflow in queues.workflows_with_work(tx, handlers)
+        if tx.actor in (ADMIN, workflow.actor)
+        for job in queues.next_jobs(tx, workflow.name, handlers[workflow.name], limit)
+    ]

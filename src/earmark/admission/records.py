@@ -42,7 +42,7 @@ class Event(BaseModel):
     data: Annotated[Any, AfterValidator(lambda d: plain(d, MAX_PAYLOAD, "It"))] = Field(
         default=None, repr=False
     )
-    # Left out of JSON when empty, since an older client refuses a field that it does not know.
+    # Left out when empty, so that an event without them is dumped as it was before they existed.
     labels: Labels = Field(default_factory=dict, repr=False, exclude_if=not_)
     spend_from: Path | None = Field(default=None, exclude_if=not_)
 

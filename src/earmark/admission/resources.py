@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
-from earmark.admission import lifecycle, rules
+from earmark.admission import lifecycle, overlap, rules
 from earmark.admission.authority import leased_job
 from earmark.admission.records import Job, Recheck
 from earmark.admission.rules import EXPIRED, PENDING, SUPERSEDED, Age
-from earmark.admission.tables import JOBS, WORKFLOWS
+from earmark.admission.tables import JOBS
 from earmark.spending.access import load_resource, resource_lock
 from earmark.spending.records import ReplacedVersion, Resource
 from earmark.spending.tables import REPLACED_VERSIONS, RESOURCES
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
-from earmark.store.tx import Tx, root_lock
+from earmark.store.tx import Tx, Wanted, root_lock
 from earmark.values.errors import Denied
 from earmark.values.names import ADMIN, KEEP, Id, Names, Version, given
+from earmark.values.records import replace
 
 
 def age_of(tx: Tx, id: str, version: int | str | None) -> Age:
@@ -36,21 +36,23 @@ def record_state(tx: Tx, path: str, before: Resource | None, after: Resource) ->
         old = before.version if before else None
         if isinstance(old, str) and tx.get(REPLACED_VERSIONS, after.id, old) is None:
             tx.put(REPLACED_VERSIONS, ReplacedVersion(after.id, old))
-        for job in lifecycle.in_lane(tx, after.id, None, "state = 'waiting' ORDER BY turn"):
-            if (job := lifecycle.load_job(tx, job.id)).finished_at is None and job.resource:
+        for job in overlap.woken_by(tx, after):
+            # Waking one job may have ended another.
+            if (job := lifecycle.load_job(tx, job.id)).finished_at is None:
                 _reconsider(tx, job, after)
     return after
 
 
 def _reconsider(tx: Tx, job: Job, resource: Resource) -> None:
-    workflow = lifecycle.workflow_of(tx, job)
+    with tx.unplanned():  # It may be another workflow's.
+        workflow = lifecycle.workflow_of(tx, job)
     moved_on = f"{resource.id} has moved on to version {resource.version}"
     if reason := rules.waited_out(job, workflow, tx.now):
         lifecycle.move(tx, job, EXPIRED, reason)
     elif not rules.awaits_version(job):
         if rules.is_outdated(job, resource) and workflow.recheck is Recheck.DISPATCH:
             lifecycle.move(tx, job, SUPERSEDED, moved_on)
-    elif (age := age_of(tx, resource.id, job.version)) is Age.STALE:
+    elif (age := rules.age(resource, job.version, was_replaced=False)) is Age.STALE:
         lifecycle.move(tx, job, SUPERSEDED, moved_on)
     elif age is Age.CURRENT:
         lifecycle.move(tx, job, PENDING, **lifecycle.take_turn(tx, job, workflow))
@@ -58,12 +60,8 @@ def _reconsider(tx: Tx, job: Job, resource: Resource) -> None:
 
 def _own_job(tx: Tx, id: str) -> Job:
     """An unfinished job on this resource that the caller runs: its right to record a reading."""
-    for workflow in tx.scan(WORKFLOWS, ["name"], "actor = ?", tx.actor):
-        where = (
-            f"{lifecycle.OPEN} AND {lifecycle.ANY_STATE} AND workflow = ? AND resource = ? LIMIT 1"
-        )
-        if found := tx.find(JOBS, where, id, workflow.name, id):
-            return found[0]
+    if job := overlap.run_by(tx, id, tx.actor):
+        return job
     raise Denied(
         f"Only an admin, or the actor of a workflow with an unfinished job on it, may set {id}."
     )
@@ -86,7 +84,8 @@ def set_resource(
     if force or actors is not KEEP or version is None:
         tx.require_admin("force or clear a resource's version, or set its actors")
     path = LEDGER_WIDE if tx.actor == ADMIN else _own_job(tx, id).budget
-    tx.lock(root_lock(path), resource_lock(id))
+    wanted = Wanted(RESOURCES, (id,)), overlap.unfinished(id)
+    tx.lock(root_lock(path), resource_lock(id), wanted=wanted)
     before, blank = tx.get(RESOURCES, id), Resource(id)
     after = replace(
         before or blank, **given(blank, version=version, allowed=allowed, actors=actors)

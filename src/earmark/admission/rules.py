@@ -10,9 +10,16 @@ from earmark.spending.checks import check_allowed, is_expired
 from earmark.spending.records import Resource
 from earmark.values.errors import Denied
 
-WAITING, PENDING, RUNNING, UNKNOWN, SUCCEEDED, FAILED, EXPIRED, DENIED, SUPERSEDED, CANCELLED = (
-    JobState
-)
+WAITING = JobState.WAITING
+PENDING = JobState.PENDING
+RUNNING = JobState.RUNNING
+UNKNOWN = JobState.UNKNOWN
+SUCCEEDED = JobState.SUCCEEDED
+FAILED = JobState.FAILED
+EXPIRED = JobState.EXPIRED
+DENIED = JobState.DENIED
+SUPERSEDED = JobState.SUPERSEDED
+CANCELLED = JobState.CANCELLED
 FINAL = frozenset({SUCCEEDED, FAILED, EXPIRED, DENIED, SUPERSEDED, CANCELLED})
 _ABANDONED = {EXPIRED, DENIED, SUPERSEDED, CANCELLED}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 from typing import Annotated
@@ -22,6 +22,7 @@ from earmark.values.clock import Duration, stamp, to_micros
 from earmark.values.errors import InvalidInput, NotFound
 from earmark.values.limit import Zone
 from earmark.values.names import ADMIN, KEEP, Id, SourceName, given
+from earmark.values.records import replace
 
 __all__ = ["fire_schedules", "next_ticks", "schedules", "set_schedule"]
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from earmark.admission import records as r
 from earmark.store.paging import bytes_of
 from earmark.store.table import FLAG, HEX, JSON, SECONDS, TIME, TUPLE, Table, choice
@@ -66,3 +68,12 @@ JOB_BYTES = (
     "WHERE events.id = jobs.event_id AND events.source = jobs.source AND variant = ''), 0)"
 )
 """SQL for the size of a job with its event."""
+
+
+@dataclass(frozen=True)
+class JobSize:
+    id: str
+    size: int
+
+
+JOB_SIZES = Table(f"(SELECT id, {JOB_BYTES} AS size FROM jobs) AS sizes", JobSize, "id")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -28,6 +27,7 @@ from earmark.values.names import (
     SourceName,
     given,
 )
+from earmark.values.records import replace
 from earmark.values.validation import Named, OneOrMany
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
+from earmark.admission.queues import wrong_queues
 from earmark.audit import books, chains
 from earmark.audit.reading import Progress
 from earmark.spending.visibility import wrong_roles
@@ -55,6 +56,7 @@ def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
         books.approvals(tx, progress),
         books.jobs(tx, progress),
         wrong_roles(tx),
+        wrong_queues(tx),
     )
     problems = tuple(map(escaped, islice(found, MAX_PROBLEMS)))
     differences = len(problems) + sum(1 for _ in found)

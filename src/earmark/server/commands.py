@@ -103,6 +103,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         due.due_lookups,
         due.take_lookups,
         due.release_expired,
+        jobs.claim_jobs,
         jobs.put_off_job,
         jobs.resume_jobs,
         resources.record_reading,

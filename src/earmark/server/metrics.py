@@ -29,12 +29,10 @@ _DECIDED = (
 )
 _NAMED = "SELECT subject, facts FROM journal WHERE chain = ? AND seq > ?"
 _NEXT_DUE = (
-    "SELECT workflow, workflow_version, due_at FROM jobs WHERE due_at IS NOT NULL "
-    "AND (workflow, workflow_version) >= (?, ?) AND NOT EXISTS (SELECT 1 FROM budgets "
-    "WHERE frozen IS NOT NULL AND path || '/' = substr(budget || '/', 1, length(path) + 1)) "
-    "ORDER BY 1, 2, 3 LIMIT 1"
+    "SELECT workflow, due_at FROM job_queues WHERE due_at IS NOT NULL AND freezes = 0 "
+    "AND workflow > ? ORDER BY 1, 2 LIMIT 1"
 )
-"""The first job of the next workflow or version. A frozen budget's jobs wait on purpose."""
+"""The first job of the next workflow. A frozen budget's jobs wait on purpose."""
 
 
 class Metrics:
@@ -158,9 +156,9 @@ def _named(tx: Tx, grown: dict[str, int]) -> set[str]:
 
 
 def _first_due(tx: Tx) -> int | None:
-    """The earliest time that a job is due, by one step through the index for each kind of job."""
-    times, workflow, version = [], "", 0
-    while found := tx.rows(_NEXT_DUE, workflow, version + 1):
-        [(workflow, version, due_at)] = found
+    """The earliest time that a job is due, by one step through the index for each workflow."""
+    times, workflow = [], ""
+    while found := tx.rows(_NEXT_DUE, workflow):
+        [(workflow, due_at)] = found
         times.append(due_at)
     return min(times, default=None)

@@ -19,8 +19,8 @@ from weakref import WeakSet
 
 from earmark.store.command import Request
 from earmark.store.driver import PATIENCE
+from earmark.store.plan import MAX_LOCKS, Plan, is_bulk
 from earmark.store.pool import MAX_CONNECTIONS
-from earmark.store.tx import Plan
 from earmark.values.errors import Unavailable
 
 MAX_BATCH = 128
@@ -193,13 +193,20 @@ class Batcher:
         with self._lock:
             if not queue.waiting:
                 del self._queues[queue.name]
-            return [queue.waiting.popleft() for _ in range(min(len(queue.waiting), MAX_BATCH))]
+            batch: list[Ticket] = []
+            locks: set[str] = set()
+            while queue.waiting and len(batch) < (1 if is_bulk(queue.name) else MAX_BATCH):
+                locks |= queue.waiting[0].plan.locks
+                if batch and len(locks) > MAX_LOCKS:
+                    break
+                batch.append(queue.waiting.popleft())
+            return batch
 
     def _drain(self, queue: _Queue) -> None:
         while batch := self._next_batch(queue):
             too_old = time.monotonic() - 2 * PATIENCE
             for ticket in batch:
-                if ticket.since < too_old:
+                if ticket.since < too_old and not is_bulk(queue.name):
                     ticket.finish(error=Unavailable("The ledger is too far behind. Try again."))
             try:
                 if waiting := [ticket for ticket in batch if not ticket.done]:

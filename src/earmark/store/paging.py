@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -42,6 +42,11 @@ def subtree(path: str, column: str = "budget") -> Condition:
     """A budget and all under it, as one range of an index. '0' is the character after '/'."""
     sql = f"{column} >= ? AND {column} < ? AND ({column} = ? OR {column} > ?)"
     return sql, (path, path + "0", path, path + "/")
+
+
+def marks(values: Sized) -> str:
+    """A placeholder for each value, to go in an IN."""
+    return ", ".join("?" * len(values))
 
 
 def unindexed(column: str) -> str:
@@ -115,7 +120,7 @@ def older_than(order: Sequence[str], cursor: str | None) -> Condition:
     """The rows that come after a page's `next`."""
     if cursor is None:
         return joined([])
-    return f"({', '.join(order)}) < ({', '.join('?' * len(order))})", _position(cursor, len(order))
+    return f"({', '.join(order)}) < ({marks(order)})", _position(cursor, len(order))
 
 
 def _position(cursor: str, width: int) -> list[Any]:

@@ -9,9 +9,11 @@ from zlib import crc32
 from earmark.store.table import Query, Row, Table
 from earmark.values.names import root_of
 
-_ROOT = "1/"
+_BULK, _ROOT = "0/", "1/"
 MAX_LOCKS = 64
 """PostgreSQL has room for this many locks for each connection, unless it is set otherwise."""
+BULK = 32
+"""A command that works on more events, jobs or roots than this takes a `bulk_lock`."""
 _BULK_AT_ONCE = 4
 
 
@@ -31,7 +33,11 @@ def bulk_lock(locks: Iterable[str]) -> str:
     Only a few such commands then run at once, so PostgreSQL's table of locks never fills. The rest
     wait here, holding nothing, and not in the queue for a root where payments wait.
     """
-    return f"0/{crc32(min(locks).encode()) % _BULK_AT_ONCE}"
+    return f"{_BULK}{crc32(min(locks).encode()) % _BULK_AT_ONCE}"
+
+
+def is_bulk(lock: str) -> bool:
+    return lock.startswith(_BULK)
 
 
 class Wanted(NamedTuple):
