@@ -77,6 +77,16 @@ async def test_two_runs_at_once_each_spend_in_their_own_task(site):
     assert (money(site, small), money(site, large)) == ((2, 0), (10, 0))
 
 
+async def test_a_call_has_its_tools_labels_and_its_runs(site):
+    task, token = new_run(site, labels={"customer": "c1", "order": "mine"})
+    async with mcp_client(site.mcp, token) as client:
+        assert words(await buy(client, "mine", 1)) == "bought"
+        assert words(await buy(client, "another's", 1)).startswith("denied")
+    [operation] = site.ledger.operations(task)
+    assert (operation.labels, operation.key) == ({"customer": "c1", "order": "mine"}, ("mine",))
+    assert len(site.shop.effects) == 1
+
+
 async def test_the_servers_secret_is_masked_in_what_it_says(site):
     async with mcp_client(site.mcp, new_run(site)[1]) as client:
         seen = json.loads(words(await client.call_tool("look")))

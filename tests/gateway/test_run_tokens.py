@@ -64,6 +64,14 @@ def test_a_run_token_needs_a_task_in_which_its_actor_may_spend(ledger, bot):
     assert not ledger.tokens("bot")
 
 
+def test_a_token_made_inside_a_task_keeps_that_tasks_labels(ledger, bot):
+    with bot.task("eng/bot", labels={"customer": "c1"}):
+        bot.create_token("bot", task="eng/bot", labels={"ticket": 7})
+        with pytest.raises(earmark.Denied, match="another customer"):
+            bot.create_token("bot", task="eng/bot", labels={"customer": "c2"})
+    assert [token.labels for token in ledger.tokens()] == [{"customer": "c1", "ticket": "7"}]
+
+
 def test_every_command_and_page_refuses_a_run_token(ledger, bot, database, clock):
     token, ordinary = bot.create_token("bot", task="eng/bot"), ledger.create_token("bot")
     with (

@@ -51,6 +51,7 @@ async def test_an_error_that_is_charged_lets_the_agent_go_on(connect, shop, ledg
             answer = await client.call_tool("tip", {"item": item})
             assert answer.is_error and words(answer).startswith(said)
     assert (len(shop.effects), [str(figure) for figure in money(ledger)]) == (3, ["0.03", "0"])
+    assert [operation.estimated for operation in ledger.operations()] == [True] * 3
     assert not ledger.inbox()
 
 
@@ -105,6 +106,7 @@ async def test_only_the_answers_that_the_policy_names_settle(connect, shop, ledg
 async def test_a_released_call_is_not_taken_for_its_keys_next_call(connect, shop, ledger, clock):
     async with connect(paid=paid(lookup="status")) as client:
         await buy(client, item="lost")
+        clock.advance(3600)
         ledger.resolve(ledger.operations()[0].id, earmark.NoEffect("It is not on the invoice."))
         assert words(await buy(client)) == "bought"
         await buy(client, "B", 1, item="lost")

@@ -18,13 +18,17 @@ SETTLING_SECONDS = 3
 
 @dataclass
 class Line:
-    """The calls of one model or tool, in one unit. Some of `spent` may be `estimated`."""
+    """The calls of one model or tool, in one unit. Some of `spent` may be `estimated`.
+
+    `lowered` counts the calls whose bound on output was lowered to fit what was left.
+    """
 
     name: str
     spent: Amount
     estimated: Amount
     held: Amount
     calls: int = 0
+    lowered: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,10 +54,11 @@ def summarise(agent: Ledger, task: str) -> Summary:
     for operation in _operations(agent, task):
         if operation.state is OperationState.RELEASED:
             continue
-        name, unit = operation.action, operation.amount.unit
+        name, unit = operation.labels.get("model", operation.action), operation.amount.unit
         nothing = from_micros(0, unit)
         line = lines.setdefault((name, unit), Line(name, nothing, nothing, nothing))
         line.calls += 1
+        line.lowered += operation.lowered
         line.spent = _sum(line.spent, operation.committed)
         line.held = _sum(line.held, operation.held)
         if operation.estimated:
@@ -85,6 +90,8 @@ def show(summary: Summary) -> None:
         say("No paid call came through the gateway.", err=True)
     if not any(refused.code == Code.OVER_BUDGET for refused in summary.refused):
         say("The limit stopped nothing.", err=True)
+    if lowered := sum(line.lowered for line in summary.lines):
+        say(f"To fit the limit, {counted(lowered, 'call')} had less room to answer.", err=True)
     for refused in summary.refused:
         calls = counted(refused.count, "call")
         if refused.code == Code.OVER_BUDGET:

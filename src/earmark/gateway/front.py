@@ -100,7 +100,7 @@ class Gateways:
         if not self._allows(found.sha256):
             raise Unavailable("This token is asking too often. Try again in a second.")
         session = Session(self._backend, found.actor, blocking=False)
-        scope.set(inside := Scope(session, found.task, lease_in(token)))
+        scope.set(inside := Scope(session, found.task, lease_in(token), labels=found.labels))
         return inside
 
     async def __call__(self, request: Request, receive: Receive, send: Send) -> None:

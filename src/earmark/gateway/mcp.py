@@ -23,6 +23,7 @@ from earmark.integrations._words import for_model
 from earmark.ledger.front import AsyncLedger
 from earmark.ledger.session import Scope, Session, enclosing
 from earmark.runtime import guard
+from earmark.runtime.template import label_templates
 from earmark.spending.evidence import Applied, NoEffect
 from earmark.spending.records import Balance, Operation, OperationState
 from earmark.spending.transitions import outcome_unknown
@@ -127,7 +128,7 @@ def _check_tools(name: str, policy: Policy, tools: dict[str, types.Tool]) -> Non
         try:
             action_name(name, tool)
             paid.templates(known := tools[tool].input_schema.get("properties"))
-            paid.label_templates(known)
+            label_templates(paid.labels, tool, known)
             if paid.lookup:
                 lookup_arguments(paid, tools[tool], tools)
         except InvalidInput as error:
@@ -216,16 +217,15 @@ class _Handlers:
             self._policy.paid[tool],
             self._policy.timeout,
         )
-        cost, key = paid.terms(arguments)
+        cost, terms = paid.terms(arguments)
         beginning = guard.begin(
             inside,
             inside.session,
             action_name(self._name, tool),
             arguments,
             cost,
-            key=key,
-            repeatable=paid.repeatable,
             deadline_after=timeout,
+            **terms,
         )
         if (begun := await claims.claim(beginning)).call is None:
             return _replayed(begun.operation)

@@ -21,12 +21,10 @@ from pydantic import (
 
 from earmark.admission.policy import heading
 from earmark.gateway.table import checked, named
-from earmark.runtime.template import Template
+from earmark.runtime.template import Template, label_templates, labels_of
 from earmark.values.amount import Amount, exact_number, from_micros
 from earmark.values.clock import duration
-from earmark.values.digest import digest
 from earmark.values.errors import InvalidInput, shown
-from earmark.values.labels import MAX_LABELS, LabelName, check_labels
 from earmark.values.names import ADMIN, Id, Names, Path, Variable, check_id
 from earmark.values.validation import OneOrMany
 
@@ -143,7 +141,7 @@ class Paid(BaseModel):
     ] = ()
     on_error: Literal["hold", "charge"] = "hold"
     lookup: LookupTool | None = None
-    labels: Annotated[dict[LabelName, str], Field(max_length=MAX_LABELS)] = {}
+    labels: dict[str, str] = {}
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
@@ -154,7 +152,7 @@ class Paid(BaseModel):
             )
         if self.repeatable and self.lookup:
             raise InvalidInput("A lookup finds a purchase by its key, so give a key.")
-        self.label_templates(None)
+        label_templates(self.labels, "the tool", None)
         cost, quantity, key = self.templates(None)
         if key is not None and key.is_constant:
             raise InvalidInput(
@@ -174,18 +172,16 @@ class Paid(BaseModel):
             None if self.key is None else Fields(self.key, "The key", known),
         )
 
-    def label_templates(self, known: Collection[str] | None) -> dict[str, Template]:
-        return {n: Template(text, f"The label {n}", known) for n, text in self.labels.items()}
-
-    def labels_of(self, arguments: Mapping[str, Any]) -> dict[str, str]:
-        return check_labels({n: t.value(arguments) for n, t in self.label_templates(None).items()})
-
-    def terms(self, arguments: Mapping[str, Any]) -> tuple[Amount, str | None]:
-        """A call's cost and key."""
+    def terms(self, arguments: Mapping[str, Any]) -> tuple[Amount, dict[str, Any]]:
+        """A call's cost, and its key and labels as `begin_call` takes them."""
         cost, quantity, key = self.templates(None)
         each, many = Amount.parse(cost.value(arguments)), exact_number(quantity.value(arguments))
         total = from_micros(math.ceil(each.micros * Fraction(many)), each.unit)
-        return Amount.parse(str(total)), digest("key", key.key_fields(arguments)) if key else None
+        return Amount.parse(str(total)), {
+            "key_fields": key.key_fields(arguments) if key else None,
+            "repeatable": self.repeatable,
+            "labels": labels_of(label_templates(self.labels, "the tool", None), arguments),
+        }
 
     def proof(self, text: str, code: int | None = None) -> int | str | None:
         """The entry that an error matches. Only its start counts, as the rest may quote a model."""

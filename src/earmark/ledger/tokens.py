@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from earmark.ledger.session import Session, scope
+from earmark.spending.labelled import with_task_labels
 from earmark.tokens import commands
 from earmark.tokens.commands import PREFIX, RUN_PREFIX, TokenInfo, hash_of, id_of, register_token
 from earmark.values.clock import Duration
+from earmark.values.labels import check_labels
 from earmark.values.names import is_under
 
 
@@ -26,11 +28,13 @@ async def create_token(
 
     `expires_in` is its life, and `note` says what it is for. With `task`, the path of a task or
     budget that exists, it is a run token: it works only at the gateways, and spends only there.
-    A run token's calls get its `labels`. A spender may make run tokens for its own tasks.
+    A run token's calls get its `labels`, and those of the task that it is made inside.
+    A spender may make run tokens for its own tasks.
     """
     token = (PREFIX if task is None else RUN_PREFIX) + secrets.token_hex(32)
     inside = scope.get()
     if isinstance(task, str) and inside is not None and is_under(task, inside.path):
+        labels = with_task_labels(check_labels(labels), inside.labels)
         # The ledger keeps only a lease's hash, so the token carries it, and ends with that attempt.
         token += f".{inside.lease}" if inside.lease else ""
     await session.run(
