@@ -48,3 +48,20 @@ def test_the_whole_story_refunds_once(tmp_path):
         "4. A worker looks the refund up.",
         "  job succeeded; 0 USD held, 60 USD committed; refunds at Stripe: 1",
     ]
+
+
+def test_each_tenant_is_served_in_turn_from_its_own_budget(tmp_path):
+    assert output_of("many_tenants", tmp_path) == [
+        "1. Acme has a backlog, and Globex's one ticket does not wait for it.",
+        "  acme refunds 40 USD for order 1",
+        "  globex refunds 75 USD for order 1",
+        "  acme refunds 40 USD for order 2",
+        "  acme has reached its limit",
+        "2. Initech's ticket comes before it has signed up.",
+        "  denied",
+        "  initech refunds 20 USD for order 1",
+        "3. Globex is frozen, and only Globex waits.",
+        "  initech refunds 10 USD for order 2",
+        "4. Globex is unfrozen.",
+        "  globex refunds 10 USD for order 2",
+    ]
