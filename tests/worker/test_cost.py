@@ -68,3 +68,14 @@ def test_no_hot_query_reads_the_history_or_the_backlog(ledger, database, backend
     large |= effort_of(backend, hot_paths)
     assert any("FROM jobs" in text and effort for text, effort in large.items())
     assert grown(small, large, by=MANY // 5) == {}
+
+
+def test_jobs_that_start_together_are_claimed_in_one_request(ledger, monkeypatch):
+    shop(ledger)
+    jobs = [send(ledger, n).job_id for n in range(16)]
+    backend, asked = ledger._session.backend, []
+    run = backend.run_async
+    monkeypatch.setattr(backend, "run_async", lambda r: asked.append(r.command.name) or run(r))
+    earmark.Worker(ledger, [earmark.handler("restock")(id)], concurrency=16).drain()
+    assert [name for name in asked if name.startswith("claim")] == ["claim_jobs"]
+    assert {ledger.job(job).state for job in jobs} == {"succeeded"}

@@ -81,6 +81,7 @@ def test_the_races_are_lost_without_the_locks(pair, monkeypatch, contest, double
     # With a task already open, there is no unique row for two claims to collide on either.
     monkeypatch.setattr("earmark.admission.jobs._open_task", lambda tx, job, workflow: job)
     monkeypatch.setattr(Tx, "begin", begin_unlocked)
+    monkeypatch.setattr("earmark.store.tx.unplanned_read", lambda sql: None)
     monkeypatch.setattr(Tx, "holds", lambda tx, *names: holds(tx))
     monkeypatch.setattr(Tx, "record", meet_instead)
     assert contest(pair, 0) == [doubled, doubled]

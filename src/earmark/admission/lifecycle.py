@@ -23,6 +23,7 @@ from earmark.values.records import replace
 
 FIRST_RETRY = timedelta(seconds=2)
 MAX_ERRORS = 100
+LEASE_LAPSED = "its lease lapsed"
 
 
 def load_job(tx: Tx, id: str) -> Job:
@@ -132,7 +133,7 @@ def lapse(tx: Tx, job: Job) -> Job:
         for operation in tx.find(OPERATIONS, f"settled_at IS NULL AND {where}", *values):
             if operation.dispatched_at and operation.due_at and operation.due_at > tx.now:
                 tx.put(OPERATIONS, replace(operation, due_at=tx.now))
-    return end_attempt(tx, replace(job, lease=None), "its lease lapsed", lapsed=True)
+    return end_attempt(tx, replace(job, lease=None), LEASE_LAPSED, lapsed=True)
 
 
 def later(tx: Tx, job: Job) -> dict[str, Any]:

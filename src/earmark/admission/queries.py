@@ -25,13 +25,17 @@ _Versions = Annotated[list[WorkflowVersion], Field(max_length=MAX_HANDLERS)]
 
 @dataclass(frozen=True)
 class DueJob:
-    """A job worth claiming: it is pending, its lease has lapsed, or its wait needs a look."""
+    """A job worth claiming: it is pending, its lease has lapsed, or its wait needs a look.
+
+    With `alone`, workers were lost while they ran it, so run no other job beside it.
+    """
 
     id: str
     workflow: str
     workflow_version: int
     resource: str | None
     actor: str
+    alone: bool = False
 
 
 @query
@@ -103,7 +107,14 @@ def due_jobs(
     listed oldest first, and budgets take turns, starting with the one that was served longest ago.
     """
     return [
-        DueJob(job.id, workflow.name, job.workflow_version, job.resource, workflow.actor)
+        DueJob(
+            job.id,
+            workflow.name,
+            job.workflow_version,
+            job.resource,
+            workflow.actor,
+            job.runs_alone(workflow),
+        )
         for workflow in queues.workflows_with_work(tx, handlers)
         if tx.actor in (ADMIN, workflow.actor)
         for job in queues.next_jobs(tx, workflow.name, handlers[workflow.name], limit)

@@ -8,12 +8,15 @@ finding work reads neither a backlog nor a frozen budget's jobs.
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
+from earmark.admission.lifecycle import LEASE_LAPSED
 from earmark.admission.records import Workflow
+from earmark.admission.rules import RUNNING
 from earmark.admission.tables import WORKFLOWS
 from earmark.store.paging import marks, unindexed
 from earmark.store.tx import Tx
@@ -39,6 +42,22 @@ class Queued(NamedTuple):
     budget: str
     workflow_version: int
     resource: str | None
+    state: str
+    attempts: int
+    forgiven: int
+    errors: str
+
+    def runs_alone(self, workflow: Workflow) -> bool:
+        """Whether it may be what kills its workers, or may be about to fail for one that does.
+
+        One lost worker is ordinary, and costs no concurrency while attempts are left to spare.
+        """
+        left = workflow.max_attempts - (self.attempts - self.forgiven)
+        if not self.attempts or left < 1:
+            return False
+        # A running job is due only when its lease has lapsed.
+        ends = [*json.loads(self.errors), *[LEASE_LAPSED] * (self.state == RUNNING)]
+        return ends[-2:] == [LEASE_LAPSED] * 2 or (left == 1 and ends[-1:] == [LEASE_LAPSED])
 
 
 def workflows_with_work(tx: Tx, names: Collection[str]) -> list[Workflow]:

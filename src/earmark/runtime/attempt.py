@@ -18,6 +18,7 @@ from earmark.ledger.session import Scope, Session, in_event_loop
 from earmark.ledger.task import enter
 from earmark.runtime import host
 from earmark.runtime.handler import Handler
+from earmark.runtime.job_claims import Claims
 from earmark.spending.records import Quote, Resource
 from earmark.values.errors import (
     ApprovalRequired,
@@ -55,8 +56,8 @@ class Attempt:
         await self._session.run(jobs.put_off_job, self._due.id, self._refresh_error or "")
         return False
 
-    async def claim(self) -> JobClaim:
-        claim = await self._session.run(jobs.claim_job, self._due.id)
+    async def claim(self, claims: Claims) -> JobClaim:
+        claim = await claims.claim(self._due)
         self._leased_at = time.monotonic()
         if (
             claim.lease is None
@@ -85,8 +86,10 @@ class Attempt:
         finally:
             handling.cancel()
             returned()
-        # The next job's claim is sent now, so that it shares a commit with this finish.
-        await asyncio.sleep(0)
+        # The next job's claim takes two turns of the loop to send. It can then share a commit with
+        # this finish.
+        for _ in range(2):
+            await asyncio.sleep(0)
         while True:
             try:
                 return _log_state(await self._finish(job.task, lease, handling))

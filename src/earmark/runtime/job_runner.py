@@ -11,6 +11,7 @@ from collections import Counter, deque
 from earmark.admission.queries import DueJob, due_jobs
 from earmark.admission.records import ClaimOutcome, JobState
 from earmark.runtime.attempt import RETRY, Attempt
+from earmark.runtime.job_claims import Claims
 from earmark.runtime.run import POLL, Run, SetAside, Tasks, log
 from earmark.values.errors import EarmarkError, Unavailable
 
@@ -36,6 +37,7 @@ class JobRunner:
         self._due: dict[str, deque[DueJob]] = {}
         self._last_turn = dict.fromkeys(self.versions, 0)
         self._turns = itertools.count(1)
+        self._claims = Claims(run.session)
         self._set_aside = SetAside()
         self._due_alone: DueJob | None = None
         self._running_alone: str | None = None
@@ -63,7 +65,7 @@ class JobRunner:
         for due in listed:
             if due.id in taken or due.id in self.tasks:
                 continue
-            if getattr(due, "alone", False):
+            if due.alone:
                 self._due_alone = self._due_alone or due
             else:
                 self._due.setdefault(due.workflow, deque()).append(due)
@@ -122,7 +124,7 @@ class JobRunner:
         try:
             if not await attempt.refresh() or not run.takes_work:
                 return
-            claim = await attempt.claim()
+            claim = await attempt.claim(self._claims)
             if claim.outcome is ClaimOutcome.CLAIMED:
                 job = await attempt.run(claim, self.hand_back, free_slot)
                 if job is not None and job.state is JobState.UNKNOWN:
