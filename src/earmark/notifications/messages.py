@@ -12,7 +12,7 @@ from urllib.parse import quote as url_quote
 
 from earmark.notifications.outbox import Notice
 from earmark.notifications.settings import Notification
-from earmark.spending import checks, counters, inbox
+from earmark.spending import checks, counters, inbox, votes
 from earmark.spending.access import budgets_on
 from earmark.spending.news import Occasion, budget_filled, operation_in_doubt
 from earmark.spending.records import ApprovalState, Operation, OperationState, Quote
