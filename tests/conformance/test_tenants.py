@@ -110,6 +110,21 @@ def test_the_default_budget_serves_events_that_pick_none_and_sees_no_others(ledg
         ledger.set_workflow("support", budgets="**/support")
 
 
+def test_a_job_is_denied_once_its_budget_is_taken_off_the_list(ledger, desk):
+    acme, globex = desk("E1", "acme").job_id, desk("E2", "globex").job_id
+    ledger.set_workflow("support", budgets="globex/*")
+    assert [ledger.claim_job(id).outcome for id in (acme, globex)] == ["denied", "claimed"]
+
+
+def test_a_job_whose_budget_was_dropped_does_not_stand_for_a_later_event(ledger, desk):
+    ledger.set_budget("acme/sales")
+    ledger.set_resource("acme/order-1")
+    first = desk("E1", "acme", resource="acme/order-1").job_id
+    ledger.set_workflow("support", budgets="*/sales")
+    assert desk("E2", spend_from="acme/sales", resource="acme/order-1").outcome == "admitted"
+    assert ledger.job(first).state == "superseded"
+
+
 def test_an_event_does_not_coalesce_into_a_job_of_another_budget(ledger, desk):
     ledger.set_budget("acme/sales")
     ledger.set_workflow("support", budgets="*/*", overlap="coalesce")

@@ -66,10 +66,10 @@ def test_a_job_is_outdated_once_its_resource_has_moved(pinned, resource, outdate
 
 
 @pytest.mark.parametrize(
-    ("attempts", "forgiven", "left"), [(2, 0, True), (3, 0, False), (5, 3, True), (6, 3, False)]
+    ("attempts", "earlier", "left"), [(2, 0, True), (3, 0, False), (5, 3, True), (6, 3, False)]
 )
-def test_forgiven_attempts_do_not_count(attempts, forgiven, left):
-    job = replace(JOB, attempts=attempts, forgiven=forgiven)
+def test_attempts_before_an_admins_retry_do_not_count(attempts, earlier, left):
+    job = replace(JOB, attempts=attempts, attempts_before_retry=earlier)
     assert rules.has_attempts_left(job, RESTOCK) is left
 
 

@@ -111,6 +111,9 @@ def test_a_page_reads_neither_a_large_tenants_history_nor_its_neighbours(
             assert len(reader.events(id="0")) < 2
             assert not reader.jobs(state="failed") and not ledger.events(outcome="stale")
         assert len(ledger.acting_as("small").budgets()) == 1
+        assert len(ledger.acting_as("small").jobs("support")) == 10
+        assert not ledger.jobs("unused") and not ledger.events("unused")
+        assert len(ledger.jobs("support", limit=5)) == len(ledger.events("desk", limit=5)) == 5
 
     deliver("small", 10)
     deliver("large", 500)

@@ -77,6 +77,8 @@ def obsolete(tx: Tx, job: Job, workflow: Workflow, version: bool) -> tuple[JobSt
     resource = load_resource(tx, job.resource)
     try:
         rules.check_admissible(workflow, job.source, resource)
+        if job.for_tenant:
+            rules.check_may_run_in(workflow, job.budget)
         spending.check_spender(existing(tx, job.budget), workflow.actor)
     except Denied as refusal:
         return DENIED, str(refusal)
@@ -112,7 +114,7 @@ class Jobs:
         tx.load([self.row(job_id)])
         job = lifecycle.load_job(tx, job_id)
         plan = plan_for(job.task, job.resource, [Wanted(WORKFLOWS, (job.workflow,))])
-        plan.locks |= {resource_lock(job.lane)} if job.lane else set()
+        plan.locks |= {resource_lock(job.overlap_group)} if job.overlap_group else set()
         return plan
 
     def labels(self, tx: Tx, job_id: str) -> Mapping[str, str]:

@@ -207,7 +207,7 @@ def _represented_by(
             return job.id
         # That job will never run, and then this event's work would not be done. It ends here, so
         # that the two can never both run.
-        displaced = f"{workflow.name} dropped its source or version, and a later event came"
+        displaced = f"{workflow.name} dropped its source, version or budget, and a later event came"
         lifecycle.move(tx, job, EXPIRED if too_late else SUPERSEDED, too_late or displaced)
     return None
 
@@ -236,7 +236,7 @@ def _start(
         version=event.version,
         expires_at=event.expires_at,
         created_at=tx.now,
-        lane=overlap.group_of(source, event),
+        overlap_group=overlap.group_of(source, event),
         for_tenant=budget != workflow.budget,
         labels=dict(event.labels),
     )
@@ -300,7 +300,7 @@ def deliver_many(
 
 @query
 def position(tx: Tx, source: SourceName, partition: Version = 0) -> int | str | None:
-    """How far a source has been read. It decides nothing."""
+    """How far one `partition` of a `source` has been read. It decides nothing."""
     check_publisher(tx, source)
     found = tx.get(POSITIONS, source, str(partition))
     return found.position if found else None
@@ -308,7 +308,7 @@ def position(tx: Tx, source: SourceName, partition: Version = 0) -> int | str | 
 
 @command()
 def readmit(tx: Tx, source: Id, event_id: Id) -> Decision:
-    """Decide a refused event again, under today's policy."""
+    """Decide again, under today's policy, the refused event that `source` sent as `event_id`."""
     tx.require_admin("readmit an event")
     if (delivery := tx.get(EVENTS, event_id, source, "")) is None:
         raise NotFound(f"{source} has delivered no event {event_id}. `earmark events` lists them.")

@@ -71,8 +71,10 @@ def _start_plan(job: Job) -> Plan:
     wanted = [lifecycle.event_of(job), Wanted(WORKFLOWS, (job.workflow,)), *budget_rows(job.task)]
     wanted += [Wanted(JOBS, (job.id,)), Wanted(HEADS, (root_of(job.budget),))]
     plan = Plan([root_lock(job.budget)], wanted)
-    if job.lane is not None:
-        plan.add(Plan([resource_lock(job.lane)], [Wanted(RESOURCES, (job.lane,))]))
+    if job.overlap_group is not None:
+        plan.add(
+            Plan([resource_lock(job.overlap_group)], [Wanted(RESOURCES, (job.overlap_group,))])
+        )
     return plan
 
 
@@ -192,14 +194,14 @@ def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
 
 @command(plan=_plan, rechecks=True)
 def renew_job(tx: Tx, id: Id, lease: Token) -> Job:
-    """Extend a lease by its workflow's `lease`, from now."""
+    """Extend the job's `lease`, which came with its claim, by its workflow's length from now."""
     job, workflow = _lock_leased(tx, id, lease)
     return lifecycle.with_event(tx, tx.put(JOBS, replace(job, due_at=tx.now + workflow.lease)))
 
 
 @command(plan=_plan)
 def save_job(tx: Tx, id: Id, lease: Token, state: State) -> None:
-    """Keep JSON data for the job's later attempts."""
+    """Keep `state`, which is JSON data, for the job's later attempts. `lease` is from its claim."""
     job, _ = _lock_leased(tx, id, lease)
     tx.put(JOBS, replace(job, saved=state))
 
@@ -216,11 +218,12 @@ def finish_job(
 ) -> Job:
     """End an attempt: done, failed with `error`, or `waiting_for` a quote's approval.
 
-    `retry_after` hands the job back instead. Like a wait, that costs no attempt.
+    `lease` is from the job's claim. `retry_after` hands the job back instead, to be claimed after that
+    long. Like a wait, that costs no attempt.
     """
     if sum(given is not None for given in (error, waiting_for, retry_after)) > 1:
         raise InvalidInput("finish_job takes at most one of error, waiting_for and retry_after.")
-    group = lifecycle.load_job(tx, id).lane
+    group = lifecycle.load_job(tx, id).overlap_group
     job, workflow = _lock_own(tx, id, lease, *[overlap.unfinished(group)] if group else [])
     if job.state is not RUNNING and authority.was_leased_to(job, lease):
         # It was ended under this run, or this is a repeat.
@@ -308,7 +311,7 @@ def resume_jobs(tx: Tx, workflow: Id) -> int:
 
 @command(plan=_plan)
 def cancel_job(tx: Tx, id: Id, *, reason: Text = approvals.NO_REASON) -> Job:
-    """End a job. A run under way can spend no more, and unknown money is settled first."""
+    """End a job, for `reason`. A run under way can spend no more, and unknown money is settled first."""
     tx.require_admin("cancel a job")
     job = lifecycle.lock_job(tx, id)
     if job.finished_at is None:
@@ -320,7 +323,10 @@ def cancel_job(tx: Tx, id: Id, *, reason: Text = approvals.NO_REASON) -> Job:
 
 @command(plan=_plan)
 def retry_job(tx: Tx, id: Id) -> Job:
-    """Give a failed job a fresh set of attempts. Its finished actions replay."""
+    """Give a failed job a fresh set of attempts, under its workflow's present limit.
+
+    Its finished actions replay, and what they spent counts against that limit.
+    """
     tx.require_admin("retry a job")
     job = lifecycle.lock_job(tx, id)
     if job.state is not FAILED:
@@ -328,12 +334,12 @@ def retry_job(tx: Tx, id: Id) -> Job:
     if (delivery := tx.get(EVENTS, *lifecycle.event_of(job).key)) and delivery.pruned:
         raise Conflict(f"The event of {id} was pruned. Deliver it again under a new id.")
     workflow = lifecycle.workflow_of(tx, job)
-    # Being older, it displaces nothing: it only takes a place in the queue.
+    # It is older than the other jobs on its resource, so it supersedes none and waits behind them.
     serial = workflow.overlap in (*rules.ONE_AT_A_TIME, Overlap.REPLACE)
     turn = lifecycle.take_turn(
         tx, job, replace(workflow, overlap=Overlap.QUEUE if serial else Overlap.ALLOW)
     )
     job = lifecycle.move(
-        tx, job, PENDING, finished_at=None, forgiven=job.attempts, lease=None, **turn
+        tx, job, PENDING, finished_at=None, attempts_before_retry=job.attempts, lease=None, **turn
     )
     return lifecycle.with_event(tx, job)

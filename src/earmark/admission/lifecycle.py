@@ -35,8 +35,8 @@ def load_job(tx: Tx, id: str) -> Job:
 def lock_job(tx: Tx, id: str, *wanted: Wanted) -> Job:
     job = load_job(tx, id)
     tx.about(job.budget, "job", id)
-    lane = [resource_lock(job.lane)] if job.lane else []
-    tx.lock(root_lock(job.budget), *lane, wanted=[Wanted(WORKFLOWS, (job.workflow,)), *wanted])
+    group = [resource_lock(job.overlap_group)] if job.overlap_group else []
+    tx.lock(root_lock(job.budget), *group, wanted=[Wanted(WORKFLOWS, (job.workflow,)), *wanted])
     return job
 
 
@@ -74,8 +74,8 @@ def move(tx: Tx, job: Job, state: JobState, reason: str | None = None, **changes
         if job.waiting_for is not None:
             with tx.unplanned():
                 approvals.withdraw(tx, load_quote(tx, job.waiting_for), f"its job is {state}")
-        if job.lane is not None:
-            _let_next_go(tx, job.lane, job.workflow)
+        if job.overlap_group is not None:
+            _let_next_go(tx, job.overlap_group, job.workflow)
     return moved
 
 
@@ -88,12 +88,12 @@ def _let_next_go(tx: Tx, group: str, workflow: str) -> None:
 def take_turn(tx: Tx, job: Job, workflow: Workflow) -> dict[str, Any]:
     """Make room for a job that is about to be pending, and say when it may start."""
     behind = False
-    if job.lane is not None and workflow.overlap in (Overlap.REPLACE, Overlap.COALESCE):
-        for older in reversed(overlap.active(tx, job.lane, job.workflow)):
+    if job.overlap_group is not None and workflow.overlap in (Overlap.REPLACE, Overlap.COALESCE):
+        for older in reversed(overlap.active(tx, job.overlap_group, job.workflow)):
             if workflow.overlap is Overlap.REPLACE or not older.started:
                 abandon(tx, load_job(tx, older.id), SUPERSEDED, f"{job.id} took its place")
-    if job.lane is not None and workflow.overlap in rules.ONE_AT_A_TIME:
-        behind = overlap.is_busy(tx, job.lane, job.workflow, or_pending=True)
+    if job.overlap_group is not None and workflow.overlap in rules.ONE_AT_A_TIME:
+        behind = overlap.is_busy(tx, job.overlap_group, job.workflow, or_pending=True)
     reason = "it waits its turn behind an earlier job" if behind else None
     return {"due_at": None if behind else tx.now, "reason": reason, "turn": tx.sequence(job.budget)}
 
@@ -121,7 +121,7 @@ def end_attempt(tx: Tx, job: Job, error: str | None, lapsed: bool = False) -> Jo
     if lapsed:
         return retry(tx, job, f"the lease of attempt {job.attempts} lapsed")
     # An error's text may quote the payload, so it stays out of the journal.
-    wait = back_off(job.attempts - job.forgiven - 1, FIRST_RETRY)
+    wait = back_off(job.attempts - job.attempts_before_retry - 1, FIRST_RETRY)
     return retry(tx, job, f"attempt {job.attempts} failed", wait)
 
 

@@ -20,6 +20,7 @@ from earmark.admission.tables import JOBS
 from earmark.spending.access import resource_lock
 from earmark.spending.checks import is_expired
 from earmark.spending.records import Resource
+from earmark.store.paging import unindexed
 from earmark.store.plan import Wanted, root_lock
 from earmark.store.table import Query, Table
 from earmark.store.tx import Tx
@@ -29,20 +30,23 @@ from earmark.values.data import dumps
 LONG = 16
 """A group with this many unfinished jobs is not held in memory."""
 
+# Spelt so that jobs_by_outcome cannot be used: it has every group's jobs in a state, and PostgreSQL
+# may choose it while the table is small and keep that plan.
+_STATE = unindexed("state")
 # A partial index is used only by a query that repeats its condition. These are the conditions of
-# jobs_in_lane, jobs_by_version and jobs_waiting. A job's group is in the column `lane`.
+# jobs_in_group, jobs_by_version and jobs_waiting. A job's group is in the column `lane`.
 _UNFINISHED = (
-    "lane IS NOT NULL AND "
-    "state NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled')"
+    f"lane IS NOT NULL AND {_STATE} "
+    "NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled')"
 )
 _BY_VERSION = "lane IS NOT NULL AND (finished_at IS NULL OR started = 1)"
-_WAITING = "state || '' = 'waiting'"
+_WAITING = f"{_STATE} = 'waiting'"
 _NUMBER = """CASE WHEN substr(version, 1, 1) <> '"' THEN CAST(version AS BIGINT) END"""
 
 _IN_GROUP = f"lane = ? AND workflow = ? AND {_UNFINISHED}"
-# `state` comes before `workflow` in the index, so naming its values lets each be sought.
-_ANY_STATE = "state IN ('pending', 'running', 'unknown', 'waiting')"
-_FEW = Query(JOBS, "lane", where=_UNFINISHED, tail=f"LIMIT {LONG}")
+# The state comes before the workflow in the index, so naming its values lets each be sought.
+_ANY_STATE = f"{_STATE} IN ('pending', 'running', 'unknown', 'waiting')"
+_FEW = Query(JOBS, "overlap_group", where=_UNFINISHED, tail=f"LIMIT {LONG}")
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,7 @@ def first_pending(tx: Tx, group: str, workflow: str) -> Job | None:
     def test(job: Job) -> bool:
         return job.workflow == workflow and job.state is PENDING
 
-    where = f"{_IN_GROUP} AND state = 'pending' ORDER BY turn LIMIT 1"
+    where = f"{_IN_GROUP} AND {_STATE} = 'pending' ORDER BY turn LIMIT 1"
     return next(iter(_find(tx, group, test, where, group, workflow)), None)
 
 
@@ -115,7 +119,7 @@ def not_started(tx: Tx, group: str, workflow: str) -> list[Job]:
     def test(job: Job) -> bool:
         return job.workflow == workflow and job.state is PENDING and not job.started
 
-    where = f"{_IN_GROUP} AND state = 'pending' AND started = 0"
+    where = f"{_IN_GROUP} AND {_STATE} = 'pending' AND started = 0"
     return _find(tx, group, test, where, group, workflow)
 
 
@@ -125,7 +129,7 @@ def active(tx: Tx, group: str, workflow: str) -> list[Job]:
     def test(job: Job) -> bool:
         return job.workflow == workflow and not rules.awaits_version(job)
 
-    where = f"{_IN_GROUP} AND {_ANY_STATE} AND (state <> 'waiting' OR waiting_for IS NOT NULL)"
+    where = f"{_IN_GROUP} AND {_ANY_STATE} AND ({_STATE} <> 'waiting' OR waiting_for IS NOT NULL)"
     return _find(tx, group, test, where, group, workflow)
 
 
@@ -139,7 +143,7 @@ def is_busy(tx: Tx, group: str, workflow: str, *, or_pending: bool = False) -> b
     if whole:
         return False
     # Each state is sought alone, so that a long line of pending jobs is not read.
-    tests = [f"state = '{s}'" for s in states] + ["state = 'waiting' AND waiting_for IS NOT NULL"]
+    tests = [f"{_STATE} = '{s}'" for s in states] + [f"{_WAITING} AND waiting_for IS NOT NULL"]
     sought = " OR ".join(f"EXISTS (SELECT 1 FROM jobs WHERE {_IN_GROUP} AND {t})" for t in tests)
     with tx.unplanned():
         return bool(tx.rows(f"SELECT 1 WHERE {sought}", *(group, workflow) * len(tests)))

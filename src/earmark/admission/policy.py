@@ -19,11 +19,10 @@ from earmark.admission.cron import next_ticks
 from earmark.admission.records import Schedule, Workflow
 from earmark.admission.resources import age_of, set_resource
 from earmark.admission.routes import stored_form
-from earmark.admission.rules import Age
+from earmark.admission.rules import Age, may_run_in
 from earmark.admission.schedules import set_schedule
 from earmark.admission.sources import SOURCES, Source, set_source
 from earmark.admission.tables import SCHEDULES, WORKFLOWS
-from earmark.admission.tenants import may_run_in
 from earmark.admission.workflows import set_workflow
 from earmark.notifications.settings import NOTIFICATIONS, set_notification
 from earmark.spending.access import existing

@@ -12,9 +12,9 @@ from earmark.admission import lifecycle, queues
 from earmark.admission.records import Delivery, Job, JobState, Outcome, WorkflowVersion
 from earmark.admission.tables import EVENTS, JOB_BYTES, JOBS
 from earmark.spending.access import budgets_on, check_reader
-from earmark.spending.visibility import visible, visible_page
+from earmark.spending.visibility import few_subtrees, visible, visible_page
 from earmark.store.command import query
-from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page, unindexed
+from earmark.store.paging import Condition, Cursor, Page, PageSize, bytes_of, equal, page, unindexed
 from earmark.store.tx import Tx
 from earmark.values.names import ADMIN, Id
 from earmark.values.validation import Named
@@ -61,9 +61,7 @@ def jobs(
     Give `workflow` or `state` for only those that have it. A page has at most `limit`, and fewer if
     their events or saved states are large. Pass its `next` as `after`.
     """
-    conditions = equal(workflow=workflow, state=state)
-    if state not in (None, JobState.SUCCEEDED):
-        conditions.append(("state <> 'succeeded'", ()))  # As the index jobs_by_outcome says.
+    conditions = _filters(tx, "workflow", workflow, "state", state, JobState.SUCCEEDED)
     found = visible_page(tx, JOBS, ["created_at", "id"], conditions, after, limit, size=JOB_BYTES)
     tx.load(map(lifecycle.event_of, found))
     return Page(tuple(lifecycle.with_event(tx, one) for one in found), found.next)
@@ -85,13 +83,27 @@ def events(
     fewer if their data is large. Pass its `next` as `after`.
     """
     order, size = ["received_at", "id", "source", "variant"], bytes_of("data")
-    conditions = equal(source=source, id=id, outcome=outcome)
     if id is not None:
-        conditions.append(visible(tx, column=unindexed("budget")))
+        mine = visible(tx, column=unindexed("budget"))
+        conditions = [mine, *equal(source=source, id=id, outcome=outcome)]
         return page(tx, EVENTS, order, conditions, after, limit, size)
-    if outcome not in (None, Outcome.ADMITTED):
-        conditions.append(("outcome <> 'admitted'", ()))  # As the index events_by_outcome says.
+    conditions = _filters(tx, "source", source, "outcome", outcome, Outcome.ADMITTED)
     return visible_page(tx, EVENTS, order, conditions, after, limit, size=size)
+
+
+def _filters(
+    tx: Tx, name_column: str, name: str | None, end_column: str, end: str | None, usual_end: str
+) -> list[Condition]:
+    """A list's two filters, worded for the index that is likely to have the fewest rows to read."""
+    conditions = equal(**{name_column: name, end_column: end})
+    if end not in (None, usual_end):
+        # The condition of jobs_by_outcome and events_by_outcome, which leave the usual end out.
+        conditions.append((f"{end_column} <> '{usual_end}'", ()))
+    elif name is not None and few_subtrees(tx) is None:
+        # The expression of jobs_by_workflow and events_by_source. One tenant's reader is better
+        # served by its budgets, since a workflow or a source may be every tenant's.
+        conditions.append((f"('' || {name_column}) = ?", (name,)))
+    return conditions
 
 
 @query

@@ -17,7 +17,7 @@ from typing import NamedTuple
 from earmark.admission.lifecycle import LEASE_LAPSED
 from earmark.admission.records import Workflow
 from earmark.admission.rules import RUNNING
-from earmark.admission.tables import WORKFLOWS
+from earmark.admission.tables import JOBS, WORKFLOWS
 from earmark.store.paging import marks, unindexed
 from earmark.store.tx import Tx
 from earmark.values.clock import to_micros
@@ -44,7 +44,7 @@ class Queued(NamedTuple):
     resource: str | None
     state: str
     attempts: int
-    forgiven: int
+    attempts_before_retry: int
     errors: str
 
     def runs_alone(self, workflow: Workflow) -> bool:
@@ -52,7 +52,7 @@ class Queued(NamedTuple):
 
         One lost worker is ordinary, and costs no concurrency while attempts are left to spare.
         """
-        left = workflow.max_attempts - (self.attempts - self.forgiven)
+        left = workflow.max_attempts - (self.attempts - self.attempts_before_retry)
         if not self.attempts or left < 1:
             return False
         # A running job is due only when its lease has lapsed.
@@ -105,7 +105,7 @@ def _first_jobs(
     tx: Tx, workflow: str, queues: Sequence[tuple[str, int]], count: int
 ) -> Iterator[Queued]:
     one = (
-        f"SELECT * FROM (SELECT {', '.join(Queued._fields)} FROM jobs WHERE {unindexed('budget')} = ? "
+        f"SELECT * FROM (SELECT {', '.join(map(JOBS.column, Queued._fields))} FROM jobs WHERE {unindexed('budget')} = ? "
         "AND workflow_version = ? AND workflow = ? AND due_at <= ? ORDER BY due_at, turn LIMIT ?) AS q"
     )
     for start in range(0, len(queues), _QUEUES_IN_A_STATEMENT):

@@ -239,7 +239,7 @@ class Job:
     due_at: datetime | None = None
     finished_at: datetime | None = None
     # What its workflow's overlap policy groups it by: its resource, or the schedule that made it.
-    lane: Hidden[str | None] = hidden()
+    overlap_group: Hidden[str | None] = hidden()
     # Orders jobs by when they became ready, whatever any clock says.
     turn: Hidden[int] = hidden(0)
     # The fingerprint of its latest lease.
@@ -251,7 +251,7 @@ class Job:
     # The state that it ends in once none of them is. With None, it is tried again.
     verdict: Hidden[JobState | None] = hidden()
     # Its attempts before an admin last retried it, which no longer count against `max_attempts`.
-    forgiven: Hidden[int] = hidden(0)
+    attempts_before_retry: Hidden[int] = hidden(0)
     # When it first waited for an approval in this attempt. `max_wait` runs from then.
     waited_since: Hidden[datetime | None] = hidden()
     # How many times in a row it could not start. Its next wait doubles with each.

@@ -79,7 +79,9 @@ def set_resource(
 ) -> Resource:
     """Record a resource's true state. An older integer version is ignored.
 
-    An omitted field stays as it is, and None clears it. An admin may `force` a version back.
+    `version` is its present version, and `allowed` says whether work on it may go on. `actors`, if set,
+    are the only ones who may work on it. An admin may `force` a version back. An omitted field stays as
+    it is, and None clears it.
     """
     if force or actors is not KEEP or version is None:
         tx.require_admin("force or clear a resource's version, or set its actors")

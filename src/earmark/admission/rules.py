@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 from enum import Enum, auto
+from fnmatch import fnmatchcase
 
 from earmark.admission.records import Job, JobState, Overlap, Workflow
 from earmark.spending.checks import check_allowed, is_expired
@@ -65,6 +66,20 @@ def check_admissible(workflow: Workflow, source: str, resource: Resource | None)
     check_allowed(resource, workflow.actor)
 
 
+def may_run_in(workflow: Workflow, path: str) -> bool:
+    """Whether a path is the workflow's default or matches its globs. A `*` stops at a slash."""
+    segments = path.split("/")
+    return path == workflow.budget or any(
+        len(parts := glob.split("/")) == len(segments) and all(map(fnmatchcase, segments, parts))
+        for glob in workflow.budgets
+    )
+
+
+def check_may_run_in(workflow: Workflow, path: str) -> None:
+    if not may_run_in(workflow, path):
+        raise Denied(f"{path} is not one of the budgets of {workflow.name}. An admin can add it.")
+
+
 def awaits_version(job: Job) -> bool:
     return job.state is WAITING and job.waiting_for is None
 
@@ -83,9 +98,10 @@ def waited_out(job: Job, workflow: Workflow, now: datetime) -> str | None:
 
 
 def is_disowned(job: Job, workflow: Workflow) -> bool:
-    """Whether a job that is not under way has a source or a version that its workflow dropped."""
+    """Whether a job that is not under way has a source, version or budget that its workflow dropped."""
     accepted = listens_to(workflow, job.source) and job.workflow_version in workflow.versions
-    return job.state in (WAITING, PENDING) and not accepted
+    in_budget = not job.for_tenant or may_run_in(workflow, job.budget)
+    return job.state in (WAITING, PENDING) and not (accepted and in_budget)
 
 
 def is_outdated(job: Job, resource: Resource | None) -> bool:
@@ -93,4 +109,4 @@ def is_outdated(job: Job, resource: Resource | None) -> bool:
 
 
 def has_attempts_left(job: Job, workflow: Workflow) -> bool:
-    return job.attempts - job.forgiven < workflow.max_attempts
+    return job.attempts - job.attempts_before_retry < workflow.max_attempts

@@ -48,6 +48,7 @@ JOBS = Table(
     r.Job,
     "id",
     unstored=1,
+    renamed={"overlap_group": "lane", "attempts_before_retry": "forgiven"},
     state=choice(r.JobState),
     version=JSON,
     expires_at=TIME,

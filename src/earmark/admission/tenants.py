@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from fnmatch import fnmatchcase
 from typing import Annotated
 
 from pydantic import AfterValidator
 
 from earmark.admission.records import Event, Workflow
+from earmark.admission.rules import check_may_run_in
 from earmark.spending.tables import BUDGETS
 from earmark.store.tx import Tx
 from earmark.values.errors import Denied, InvalidInput, shown
@@ -27,20 +27,6 @@ def _check_glob(glob: str) -> str:
 
 
 BudgetGlob = Annotated[str, AfterValidator(_check_glob)]
-
-
-def may_run_in(workflow: Workflow, path: str) -> bool:
-    """Whether a path is the workflow's default or matches its globs. A `*` stops at a slash."""
-    segments = path.split("/")
-    return path == workflow.budget or any(
-        len(parts := glob.split("/")) == len(segments) and all(map(fnmatchcase, segments, parts))
-        for glob in workflow.budgets
-    )
-
-
-def check_may_run_in(workflow: Workflow, path: str) -> None:
-    if not may_run_in(workflow, path):
-        raise Denied(f"{path} is not one of the budgets of {workflow.name}. An admin can add it.")
 
 
 def pick_budget(tx: Tx, workflow: Workflow, event: Event) -> str:

@@ -93,7 +93,7 @@ def visible_page(
         # SQLite is surer to use an index for the order if a condition can use it too.
         conditions = [among(tx, tops, unindexed("budget")), (f"{time} >= 0", ()), *conditions]
     else:
-        # Adding 0 is to a number what `unindexed` is to text.
+        # Adding 0 rules out the index on time.
         conditions, order = [among(tx, tops), *conditions], [f"{time} + 0", *order[1:]]
     return page(tx, table, order, conditions, after, limit, size)
 

@@ -52,7 +52,8 @@ def marks(values: Sized) -> str:
 def unindexed(column: str) -> str:
     """A text column's value, in a form for which neither database can use an index on that column.
 
-    This is how a query says which index it must not use: the two share no other planner hint.
+    This is how a query says which index it must not use: the two share no other planner hint. For
+    a number, adding 0 does the same.
     """
     return f"({column} || '')"
 

@@ -25,8 +25,17 @@ SELECT budget, workflow, workflow_version, min(due_at), 0, (
     AND path || '/' = substr(budget || '/', 1, length(path) + 1))
 FROM jobs WHERE due_at IS NOT NULL GROUP BY budget, workflow, workflow_version;
 
--- A version is JSON, so one that is not in quotes is a number. admission/overlap.py has the queries.
+-- admission/overlap.py has the queries that use these two, and says why they join '' to the state.
+DROP INDEX jobs_in_lane;
+CREATE INDEX jobs_in_group ON jobs (lane, (state || ''), workflow, turn)
+    WHERE lane IS NOT NULL
+    AND state || '' NOT IN ('succeeded', 'failed', 'expired', 'denied', 'superseded', 'cancelled');
+-- A version is JSON, so one that is not in quotes is a number.
 CREATE INDEX jobs_waiting ON jobs (
     resource, waiting_for, (CASE WHEN substr(version, 1, 1) <> '"' THEN CAST(version AS BIGINT) END),
     version
 ) WHERE state || '' = 'waiting';
+
+-- For lists. The expressions are written this way round so that no other query matches them.
+CREATE INDEX jobs_by_workflow ON jobs (('' || workflow), created_at);
+CREATE INDEX events_by_source ON events (('' || source), received_at);
