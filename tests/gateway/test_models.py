@@ -9,7 +9,7 @@ import httpx2
 import openai
 import pytest
 from support.loopback import Reply, serving
-from support.models import EVENTS, WORDS, Provider, event
+from support.models import EVENTS, WORDS, Provider, event, eventually, paused
 from support.programs import free_port
 from support.server import running
 
@@ -311,6 +311,21 @@ def test_a_body_past_the_limit_is_refused(provider, gateway, http, monkeypatch, 
     url, content = gateway("openai"), iter([content]) if chunked else content
     answer = http.post(f"{url}/chat/completions", content=content, headers={"x-api-key": ONE})
     assert (answer.status_code, provider.requests) == (413, [])
+
+
+def test_bodies_in_progress_have_a_limit_together(provider, gateway, http, monkeypatch):
+    said = json.dumps(CHAT | {"stream": True, "max_tokens": 5})
+    monkeypatch.setattr(models, "MAX_BUFFERED", len(said) * 3 // 2)
+    provider.faults.append(paused(go_on := threading.Event()))
+    url, request = (
+        f"{gateway('openai')}/chat/completions",
+        {"content": said, "headers": {"x-api-key": ONE}},
+    )
+    with http.stream("POST", url, **request) as first:
+        assert (http.post(url, **request).status_code, len(provider.requests)) == (503, 1)
+        go_on.set()
+        first.read()
+    assert eventually(lambda: http.post(url, **request).status_code == 200)
 
 
 def test_a_stream_that_breaks_upstream_breaks_for_the_agent(ledger, provider, post):

@@ -41,6 +41,8 @@ except ModuleNotFoundError as error:
 log = logging.getLogger("earmark")
 
 MAX_BODY = 32 * 2**20
+MAX_BUFFERED = 256 * 2**20
+"""Bytes in the bodies of all of one gateway's requests in progress."""
 WAIT_FOR_BODY = 60
 """Seconds in which a request's body must arrive."""
 WAIT_FOR_PROVIDER = 600
@@ -68,6 +70,7 @@ class ModelGateway:
                 "or name another with key_env."
             )
         self._policy, self._authorize, self._key = policy, authorize, key.encode()
+        self._buffered = 0
         api = OpenAI() if policy.kind == "openai" else Anthropic()
         self._meter = Meter(api, policy.options(), confined=True)
         # Anthropic's SDK adds /v1 to its base URL. OpenAI's expects it there, unless a path is.
@@ -126,9 +129,38 @@ class ModelGateway:
             raise Problem(401, error.code, str(error)) from None
         path = path.removeprefix("/v1")
         await self._check_path(method, path, headers, inside)
-        if (content := await _body(headers, receive)) is None:
-            return None
-        request = self._request(scope, path, content, wire.credentials(headers))
+        content = bytearray()
+        try:
+            if await self._read(content, headers, receive):
+                request = self._request(scope, path, bytes(content), wire.credentials(headers))
+                await self._exchange(request, inside, receive, send)
+        finally:
+            self._buffered -= len(content)
+        return None
+
+    async def _read(self, content: bytearray, headers: Mapping[str, str], receive: Receive) -> bool:
+        """Fill `content` with a request's body. Returns False if the agent hung up."""
+        length = headers.get("content-length", "")
+        _check_size(int(length[:20]) if length.isdecimal() else 0)
+        try:
+            async with asyncio.timeout(WAIT_FOR_BODY):
+                while (message := await receive())["type"] == "http.request":
+                    content += (piece := message.get("body", b""))
+                    self._buffered += len(piece)
+                    _check_size(len(content))
+                    if self._buffered > MAX_BUFFERED:
+                        raise Unavailable("The gateway is overloaded. Try again in a second.")
+                    if not message.get("more_body"):
+                        return True
+        except TimeoutError:
+            words = "The request's body did not arrive."
+            raise Problem(408, InvalidInput.code, words, retry=True) from None
+        return False
+
+    async def _exchange(
+        self, request: httpx2.Request, inside: Scope, receive: Receive, send: Send
+    ) -> None:
+        """Send a request and pass its answer on, until it ends or the agent hangs up."""
         # This is anyio's cancellation, which the meter shields its settlement from.
         with anyio.CancelScope() as exchange:
             hang_up = asyncio.ensure_future(receive())
@@ -137,7 +169,6 @@ class ModelGateway:
                 await self._relay(await self._send(request, inside), send)
             finally:
                 hang_up.cancel()
-        return None
 
     async def _check_path(
         self, method: str, path: str, headers: Mapping[str, str], inside: Scope
@@ -207,23 +238,11 @@ class ModelGateway:
         await send({"type": "http.response.body", "body": hider.rest})
 
 
-async def _body(headers: Mapping[str, str], receive: Receive) -> bytes | None:
-    """A request's body, or None if the agent hung up."""
-    too_large = Problem(413, InvalidInput.code, f"A request may have {MAX_BODY // 2**20} MB.")
-    if (length := headers.get("content-length", "")).isdecimal() and int(length[:20]) > MAX_BODY:
-        raise too_large
-    content = bytearray()
-    try:
-        async with asyncio.timeout(WAIT_FOR_BODY):
-            while (message := await receive())["type"] == "http.request":
-                content += message.get("body", b"")
-                if len(content) > MAX_BODY:
-                    raise too_large
-                if not message.get("more_body"):
-                    return bytes(content)
-    except TimeoutError:
-        raise Problem(408, InvalidInput.code, "The request's body did not arrive.", True) from None
-    return None
+def _check_size(size: int) -> None:
+    if size > MAX_BODY:
+        raise Problem(
+            413, InvalidInput.code, f"A request may have at most {MAX_BODY // 2**20} MiB."
+        )
 
 
 async def _answer(send: Send, status: int, headers: Headers, body: bytes) -> None:

@@ -1,0 +1,137 @@
+"""Unchanged agents, in Python and Node.js, against the real commands and a provider's own bill."""
+
+import json
+import threading
+from decimal import Decimal
+
+import anthropic
+import httpx2
+import pytest
+from support.loopback import serving
+from support.models import Biller, Provider, paused
+from support.node import node_command
+from support.runs import ANTHROPIC_KEY, keys_for, run
+from support.server import serve_process
+
+import earmark
+
+PYTHON = """
+import json, os, sys
+from concurrent.futures import ThreadPoolExecutor
+
+api, clients = os.environ["API"], int(os.environ["CLIENTS"])
+sdk = __import__("anthropic" if api == "messages" else "openai")
+client = sdk.Anthropic() if api == "messages" else sdk.OpenAI()
+said = [{"role": "user", "content": "Go on."}]
+
+def ask():
+    if api == "messages":
+        return client.messages.create(model="claude-sonnet-4-6", max_tokens=64000, messages=said, stream=True)
+    if api == "chat":
+        return client.chat.completions.create(model="gpt-4o", messages=said, stream=True)
+    return client.responses.create(model="gpt-4o", input=said, stream=True)
+
+def loop(_):
+    for _ in range(100):
+        try:
+            list(ask())
+        except sdk.APIStatusError as error:
+            return error.status_code, error.message
+
+with ThreadPoolExecutor(clients) as pool:
+    print(json.dumps(list(pool.map(loop, range(clients)))))
+"""
+NODE = """
+import Anthropic from "@anthropic-ai/sdk";
+import OpenAI from "openai";
+
+const api = process.env.API, said = [{ role: "user", content: "Go on." }];
+const client = api === "messages" ? new Anthropic() : new OpenAI();
+const ask = {
+  messages: () => client.messages.create({ model: "claude-sonnet-4-6", max_tokens: 64000, messages: said, stream: true }),
+  chat: () => client.chat.completions.create({ model: "gpt-4o", messages: said, stream: true }),
+  responses: () => client.responses.create({ model: "gpt-4o", input: said, stream: true }),
+}[api];
+
+async function loop() {
+  for (let i = 0; i < 100; i++) {
+    try {
+      for await (const _ of await ask());
+    } catch (error) {
+      return [error.status, error.message];
+    }
+  }
+}
+console.log(JSON.stringify(await Promise.all(Array.from({ length: process.env.CLIENTS }, loop))));
+"""
+POLICY = """
+[gateways.claude]
+kind = "anthropic"
+budget = "eng"
+url = "{url}"
+"""
+SAID = {"max_tokens": 1000, "messages": [{"role": "user", "content": "Hi"}]}
+
+
+@pytest.mark.parametrize(
+    ("language", "api", "clients", "answer_tokens"),
+    [
+        ("python", "messages", 1, 2000),
+        ("python", "chat", 16, 2000),
+        ("python", "responses", 16, 10**9),
+        ("node", "messages", 16, 2000),
+        ("node", "chat", 1, 10**9),
+        ("node", "responses", 16, 2000),
+    ],
+)
+def test_a_loop_spends_nearly_all_of_its_limit_and_no_more(
+    tmp_path, language, api, clients, answer_tokens
+):
+    provider = Biller(answer_tokens)
+    agent = PYTHON if language == "python" else node_command(tmp_path, NODE)
+    with serving(provider.answer) as url:
+        env = keys_for(url) | {"API": api, "CLIENTS": str(clients)}
+        done = run(tmp_path, env, agent, limit="0.50 USD")
+    assert done.returncode == 0, done.stderr
+    assert Decimal("0.40") <= provider.bill <= Decimal("0.50")
+    ends = [
+        (status, "more than the budget has left" in why) for status, why in json.loads(done.stdout)
+    ]
+    assert ends == [(400, True)] * clients
+    # Each client was refused once: no SDK tried again, and no wait was counted as a refusal.
+    assert f"The limit stopped {clients} call" in done.stderr
+    with earmark.connect(str(tmp_path / "earmark.db")) as ledger:
+        operations = ledger.operations(limit=1000)
+        assert ledger.verify().ok
+    assert {(o.state, o.estimated) for o in operations} == {("succeeded", False)}
+    assert sorted(o.committed.value for o in operations) == sorted(provider.charges)
+
+
+@pytest.fixture
+def served(tmp_path, database):
+    """`earmark serve` with one gateway, and a client that has a run token for it."""
+    provider = Provider()
+    with serving(provider.answer) as url, earmark.connect(database) as ledger:
+        ledger.set_budget("eng", limits=["10 USD"], spenders=["bot"])
+        token = ledger.create_token("bot", task="eng")
+        (policy := tmp_path / "policy.toml").write_text(POLICY.format(url=url))
+        env = {"ANTHROPIC_API_KEY": ANTHROPIC_KEY}
+        with serve_process(database, "--policy", str(policy), env=env) as (server, process):
+            client = anthropic.Anthropic(base_url=f"{server}/gateways/claude", api_key=token)
+            yield ledger, provider, client.messages, process
+
+
+def test_killing_the_gateway_in_mid_stream_leaves_the_money_held(served):
+    ledger, provider, messages, process = served
+    provider.faults.append(paused(over := threading.Event()))
+    stream = messages.create(model="claude-haiku-4-5", stream=True, **SAID)
+    next(stream)
+    process.kill()
+    process.wait()
+    with pytest.raises((httpx2.TransportError, anthropic.APIError)):
+        list(stream)
+    over.set()
+    [operation], [balance] = ledger.operations(), ledger.balances("eng")
+    assert (operation.state, balance.committed.value) == ("unknown", 0)
+    # 1,000 tokens out at 5 a million, and a little for the prompt.
+    assert Decimal("0.005") < balance.held.value < Decimal("0.0055")
