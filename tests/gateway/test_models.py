@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import ExitStack
+from decimal import Decimal
 
 import anthropic
 import httpx2
@@ -333,6 +334,40 @@ def test_a_stream_that_breaks_upstream_breaks_for_the_agent(ledger, provider, po
     with pytest.raises(httpx2.RemoteProtocolError):
         post("messages", stream=True)
     assert ledger.operations()[0].estimated
+
+
+def test_hanging_up_ends_the_providers_stream_and_is_estimated(ledger, provider, gateway, http):
+    provider.faults.append(paused(go_on := threading.Event(), ended := threading.Event()))
+    said = MESSAGE | {"model": "claude-sonnet-4-6", "max_tokens": 64_000, "stream": True}
+    with claude(gateway("anthropic"), http).messages.create(**said) as stream:
+        next(stream)
+    assert (ended.wait(30), go_on.is_set()) == (True, False)
+    [operation] = eventually(lambda: ledger.operations(state="succeeded").items)
+    assert operation.estimated
+    assert operation.committed.value < Decimal("0.96") / 10
+
+
+def test_a_run_reaches_its_own_stored_responses_and_no_others(provider, gateway, http):
+    provider.more = {"id": "resp_1", "output": [{"type": "reasoning", "id": "rs_1"}]}
+    url = gateway("openai")
+    gpt(url, http).responses.create(**RESPONSE)
+    provider.more = {"id": "resp_2"}
+    uses = [
+        lambda responses: responses.create(**RESPONSE, previous_response_id="resp_1"),
+        lambda responses: responses.create(model="gpt-4o", input=[{"id": "rs_1"}]),
+        lambda responses: responses.input_tokens.count(previous_response_id="resp_1"),
+        lambda responses: responses.retrieve("resp_1"),
+        lambda responses: responses.input_items.list("resp_1"),
+        lambda responses: responses.cancel("resp_1"),
+        lambda responses: responses.delete("resp_1"),
+    ]
+    for use in uses:
+        with pytest.raises(openai.APIStatusError, match="was not made in this run"):
+            use(gpt(url, http, TWO).responses)
+    assert len(provider.requests) == 1
+    for use in uses:
+        use(gpt(url, http).responses)
+    assert len(provider.requests) == 8
 
 
 def content(*parts):

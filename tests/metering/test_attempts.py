@@ -40,10 +40,11 @@ def mode(request):
     return request.param
 
 
-def estimated(ledger):
+def estimated(ledger, whole_hold=True):
     [operation] = ledger.operations()
     assert (operation.state, operation.estimated) == ("succeeded", True)
-    assert operation.committed == operation.amount
+    assert 0 < operation.committed.value <= operation.amount.value
+    assert (operation.committed == operation.amount) == whole_hold
     assert not ledger.inbox()
     return operation
 
@@ -168,26 +169,26 @@ def test_a_timeout_commits_an_estimate_that_credit_corrects(ledger, provider, co
 @pytest.mark.parametrize("end", [[None], [], [event({"type": "error", "error": {"message": "x"}})]])
 def test_a_stream_that_breaks_off_is_estimated(ledger, provider, connect, api, mode, end):
     provider.faults.append(lambda reply: Reply(200, iter([next(reply.body), *end]), EVENTS))
-    stream = (caller := connect(api, mode, max_retries=0)).ask(stream=True)
+    stream = (caller := connect(api, mode, max_retries=0)).ask(bound=16_000, stream=True)
     assert caller.next_word(stream) == WORDS[0]
     with suppress(openai.APIError, anthropic.APIError, httpx2.RemoteProtocolError):
         caller.words(stream)
-    estimated(ledger)
+    estimated(ledger, whole_hold=False)
 
 
 def test_a_stream_that_is_closed_early_is_estimated(ledger, provider, connect, api, mode):
     provider.faults.append(pause_after_first(over := threading.Event()))
-    stream = (caller := connect(api, mode)).ask(stream=True)
+    stream = (caller := connect(api, mode)).ask(bound=16_000, stream=True)
     caller.next_word(stream)
     caller.wait(stream.close())
-    estimated(ledger)
+    estimated(ledger, whole_hold=False)
     over.set()
 
 
 @pytest.mark.parametrize(("api", "started"), [("chat", False), ("messages", True)])
 def test_a_stream_that_is_dropped_is_estimated(ledger, provider, connect, api, mode, started):
     provider.faults.append(pause_after_first(over := threading.Event()))
-    stream = (caller := connect(api, mode)).ask(stream=True)
+    stream = (caller := connect(api, mode)).ask(bound=16_000, stream=True)
     if started:
         caller.next_word(stream)
     del stream
@@ -195,7 +196,7 @@ def test_a_stream_that_is_dropped_is_estimated(ledger, provider, connect, api, m
     while ledger.operations()[0].state == "unknown" and time.monotonic() < give_up:
         gc.collect()
         caller.wait(asyncio.sleep(0.01) if mode == "async" else None)
-    estimated(ledger)
+    estimated(ledger, whole_hold=False)
     over.set()
 
 

@@ -12,7 +12,9 @@ from agent_framework.openai import OpenAIChatCompletionClient
 from langchain.agents import create_agent
 from langchain_anthropic import ChatAnthropic
 from langchain_openai import ChatOpenAI
+from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from earmark.integrations import langchain
@@ -114,3 +116,18 @@ def test_agent_framework(ledger, where):
 
     asyncio.run(run())
     assert spent(ledger) == ["0.0004 USD"]
+
+
+@pytest.mark.parametrize("calls", [1, 8])
+def test_pydantic_ais_defaults_run_in_a_small_task(ledger, provider, calls):
+    http = anthropic.DefaultAsyncHttpxClient(transport=AnthropicTransport(fit=True))
+    claude = AnthropicProvider(base_url=provider.url, api_key="none", http_client=http)
+    agent = pydantic_ai.Agent(AnthropicModel("claude-sonnet-4-6", provider=claude))
+
+    async def at_once():
+        return await asyncio.gather(*(agent.run("hi") for _ in range(calls)))
+
+    with ledger.acting_as("agent").task("team/small", limit="0.50 USD"):
+        assert [run.output for run in asyncio.run(at_once())] == ["Secret answer"] * calls
+    # 60 fresh tokens, 40 cached and 20 out, at 3, 0.30 and 15 a million.
+    assert spent(ledger) == ["0.000492 USD"] * calls

@@ -212,6 +212,8 @@ def test_an_approval_covers_one_request(ledger, provider, connect):
         ({"prices": {"m": {"input_mtok": 1, "ouput_mtok": 1}}}, "ouput_mtok"),
         ({"prices": {"m": {"input_mtok": -1}}}, "negative"),
         ({"prices": {"m": 3}}, "for a million tokens"),
+        ({"free_statuses": [200]}, "from 300 to 599"),
+        ({"free_statuses": 503}, "Give a list"),
         ({"max_output_tokens": 0}, "whole number"),
         ({"hosted_allowance": "1 EUR"}, "priced in USD"),
     ],

@@ -2,16 +2,21 @@
 
 import base64
 import json
+import math
+import threading
+from contextlib import suppress
 from decimal import Decimal
 
+import anthropic
 import httpx2
 import openai
 import pytest
 from support.loopback import Reply
-from support.models import chat
+from support.models import EVENTS, chat, event, paused
 
 import earmark
 from earmark.integrations.openai import Transport
+from earmark.metering import attempt
 
 pytestmark = pytest.mark.backends("sqlite")
 AT_ONCE = {"retry-after-ms": "1"}
@@ -291,6 +296,129 @@ def test_a_count_of_something_new_is_an_estimate(ledger, provider, connect):
     assert booked(ledger) == (str(ledger.operations()[0].amount), True)
 
 
+def test_tokens_of_a_new_kind_are_estimated_at_the_dearest_rate(ledger, provider, connect):
+    provider.usage = {"prompt_tokens": 100, "completion_tokens": 20, "planning_tokens": 50}
+    connect("chat").ask()
+    assert booked(ledger) == ("0.00095 USD", True)
+
+
+def test_an_answer_from_a_model_with_no_price_is_an_estimate(ledger, provider, connect):
+    provider.more = {"model": "a-surprise"}
+    connect("chat").ask()
+    assert booked(ledger) == ("0.0004 USD", True)
+
+
+@pytest.mark.parametrize(
+    ("code", "state"), [("content_filter", "succeeded"), ("other", "released")]
+)
+def test_azures_content_filter_is_paid_for_the_prompt(ledger, provider, azure, code, state):
+    provider.faults.append(lambda _: Reply(400, {"error": {"code": code, "message": "No."}}))
+    with pytest.raises(openai.BadRequestError, match="No"):
+        azure("prod").create(model="gpt-4o", messages=[], max_tokens=1000)
+    [operation], tokens = ledger.operations(), len(provider.requests[0].body) + 100
+    assert (operation.state, operation.estimated) == (state, state == "succeeded")
+    assert operation.committed.micros == (math.ceil(tokens * 2.5) if operation.estimated else 0)
+
+
+@pytest.mark.parametrize(
+    ("api", "model", "seconds", "cost"),
+    [
+        # 60 fresh and 40 cached at 3 and 0.30. Out, at 15: 3 seen, and 200 at once and each second.
+        ("messages", "claude-sonnet-4-6", 0, "0.003237 USD"),
+        ("messages", "claude-sonnet-4-6", 10, "0.033237 USD"),
+        ("messages", "claude-sonnet-4-6", 1000, "0.960192 USD"),
+        # No input is reported, so its bound counts, and here that is free. Out is at 10.
+        ("chat", "house", 10, "0.02203 USD"),
+        ("responses", "house", 10, "0.02203 USD"),
+    ],
+)
+def test_a_cancelled_stream_costs_what_was_seen_and_a_margin_for_its_time(
+    ledger, provider, connect, monkeypatch, api, model, seconds, cost
+):
+    monkeypatch.setattr(attempt, "monotonic", iter([0, seconds]).__next__)
+    provider.faults.append(paused(over := threading.Event()))
+    caller = connect(api, prices={"house": {"input_mtok": 0, "output_mtok": 10}})
+    with caller.ask(bound=64_000, model=model, stream=True) as stream:
+        assert caller.next_word(stream) == "Secret "
+    over.set()
+    assert booked(ledger) == (cost, True)
+    assert "an abandoned answer" in str(ledger.why(ledger.operations()[0].id))
+
+
+CREATED = {"type": "response.created", "response": {"id": "r", "usage": None}}
+FAILED = {"type": "response.failed", "response": {"id": "r", "usage": None}}
+THINKING = {"type": "response.output_item.added", "item": {"type": "reasoning"}}
+
+
+@pytest.mark.parametrize(
+    ("api", "events", "options", "state"),
+    [
+        ("messages", [{"type": "error", "error": {"type": "overloaded_error"}}], {}, "released"),
+        ("chat", [{"error": {"message": "Busy"}}], {}, "released"),
+        ("responses", [CREATED, FAILED], {}, "released"),
+        ("responses", [CREATED, FAILED], {"free_statuses": []}, "succeeded"),
+        ("responses", [CREATED, THINKING, FAILED], {}, "succeeded"),
+    ],
+)
+def test_a_providers_error_in_a_stream_is_free_until_the_model_has_begun(
+    ledger, provider, connect, api, events, options, state
+):
+    provider.faults.append(lambda _: Reply(200, map(event, events), EVENTS))
+    with suppress(openai.APIError, anthropic.APIError):
+        list(connect(api, max_retries=0, **options).ask(bound=16_000, stream=True))
+    [operation] = ledger.operations()
+    assert (operation.state, operation.estimated) == (state, state == "succeeded")
+    assert operation.committed < operation.amount
+
+
+def test_a_stream_that_times_out_may_have_finished(ledger, provider, connect):
+    over = threading.Event()
+
+    def silent(body):
+        yield next(body)
+        over.wait(60)
+
+    provider.faults.append(lambda reply: Reply(200, silent(reply.body), EVENTS))
+    caller = connect("chat", timeout=httpx2.Timeout(60, read=0.5), max_retries=0)
+    with pytest.raises((httpx2.ReadTimeout, openai.APITimeoutError)):
+        caller.words(caller.ask(bound=16_000, stream=True))
+    over.set()
+    assert booked(ledger) == (str(ledger.operations()[0].amount), True)
+
+
+@pytest.mark.backends("sqlite", "postgres", "http")
+@pytest.mark.parametrize(
+    ("fields", "earlier"),
+    [
+        ({"previous_response_id": "resp_1"}, 120),
+        ({"input": [{"type": "reasoning", "id": "rs_1"}, {"id": "msg_1"}]}, 20),
+    ],
+)
+def test_a_later_turn_is_bounded_by_what_was_recorded(ledger, provider, connect, fields, earlier):
+    output = [{"type": "reasoning", "id": "rs_1"}, {"type": "message", "id": "msg_1"}]
+    provider.more, caller = {"id": "resp_1", "output": output}, connect("responses")
+    with ledger.acting_as("agent").task("team/talk", limit="0.05 USD"):
+        caller.ask(model="gpt-5.4")
+        provider.more = {"id": "resp_2"}
+        caller.ask(model="gpt-5.4", **fields)
+    held = {o.reference: ledger.review(o.quote_id).quote.args for o in ledger.operations()}
+    assert held["resp_2"]["max_input_tokens"] == len(provider.requests[1].body) + 100 + earlier
+
+
+def test_a_conversation_may_go_on_in_another_task(ledger, connect):
+    for path, fields in [("team/one", {}), ("team/two", {"previous_response_id": "r"})]:
+        with ledger.acting_as("agent").task(path, limit="0.05 USD"):
+            connect("responses").ask(model="gpt-5.4", **fields)
+    assert len(ledger.operations()) == 2
+
+
+def test_a_hosted_tool_added_in_one_turn_needs_the_allowance_in_the_next(provider, connect):
+    connect("responses", **ALLOWED).ask(extra_body=update(add=[{"definition": SEARCH}]))
+    with pytest.raises(earmark.InvalidInput, match="an earlier turn added"):
+        connect("responses").ask(previous_response_id="r")
+    assert len(provider.requests) == 1
+
+
 def reads_only_max_tokens(provider):
     def answer(_):
         usage = {"prompt_tokens": 0, "completion_tokens": sent(provider).get("max_tokens", 8000)}
@@ -363,6 +491,7 @@ def test_another_makers_model_behind_the_users_url_has_its_price(
     [
         ({}, {"bound": 2_000_000}, "fit=True"),
         ({}, {"model": "gpt-5.5", "conversation": "c"}, "max_input_tokens="),
+        ({}, {"model": "gpt-5.5-pro", "prompt": "x" * 500_000}, "a shorter prompt"),
         ({"hosted_allowance": "20 USD"}, {"tools": [SEARCH]}, "hosted_allowance="),
     ],
 )

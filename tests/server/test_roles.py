@@ -34,6 +34,8 @@ GUARDED = {
     "budget": (READERS, {"path": "acme"}),
     "refused_in": (READERS, {"task": "acme"}),
     "balances": (READERS, {"path": "acme"}),
+    "estimated": (READERS, {"path": "acme"}),
+    "referenced": (READERS, {"under": "acme", "reference": "r"}),
     "set_resource": ("admin worker", {"id": "acme-item", "version": 2}),
     "record_reading": ("admin worker", {"id": "acme-item", "version": 2}),
     "resource": ("admin", {"id": "acme-item"}),

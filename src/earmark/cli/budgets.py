@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -17,11 +17,13 @@ from earmark.cli.common import (
     naming_budget,
     opened,
     public,
+    run,
     say,
     table,
 )
 from earmark.ledger.front import Ledger
 from earmark.spending.approvals import NO_REASON
+from earmark.spending.estimates import estimated
 from earmark.spending.records import Balance, Budget, OperationState
 from earmark.values.names import lineage
 
@@ -46,12 +48,14 @@ def budgets(
         if path is not None and all(budget.path != path for budget in found):
             found.insert(0, ledger.budget(path))
         rows = [(budget, ledger.balances(budget.path)) for budget in found]
+        marked = {budget.path: _with_estimates(ledger, balances) for budget, balances in rows}
         if as_json:
-            emit([public(budget) | {"balances": balances} for budget, balances in rows])
+            emit([public(budget) | {"balances": marked[budget.path]} for budget in found])
         elif not rows:
             say("There are no budgets that you may read. An admin sets them with `earmark apply`.")
         else:
             show_balances(rows)
+            _show_estimates([balance for balances in marked.values() for balance in balances])
             if path is not None:
                 _show_roles(found[0])
                 _show_holds(ledger, path)
@@ -72,6 +76,22 @@ def show_balances(rows: list[tuple[Budget, list[Balance]]]) -> None:
     for budget, _ in rows:
         if budget.frozen is not None:
             say(f"{budget.path} is frozen: {budget.frozen}", "red")
+
+
+def _with_estimates(ledger: Ledger, balances: list[Balance]) -> list[dict[str, Any]]:
+    parts = run(ledger, estimated, balances[0].budget) if balances else []
+    # The limits may have changed between the two reads.
+    return [public(b) | {"estimated": part} for b, part in zip(balances, parts, strict=False)]
+
+
+def _show_estimates(balances: list[dict[str, Any]]) -> None:
+    if found := [b for b in balances if b["estimated"].micros]:
+        say()
+        say("Some of what is committed is an estimate, from calls that reported no exact cost:")
+        table(
+            ["budget", "limit", ">estimated"],
+            [[b["budget"], b["limit"], b["estimated"]] for b in found],
+        )
 
 
 def _show_roles(budget: Budget) -> None:

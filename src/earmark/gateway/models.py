@@ -101,11 +101,10 @@ class ModelGateway:
             return
         except Problem as raised:
             problem = raised
-        except Unavailable as error:
-            problem = Problem(503, error.code, f"The request was not sent. {error}", retry=True)
-        except Corrupt as error:
-            log.error("%s", error)
-            problem = Problem(503, error.code, "The ledger is damaged, so nothing was sent.")
+        except (Unavailable, Corrupt) as error:
+            # Where the database is, and what it said, are for the operator alone.
+            log.error("A model call was not sent: %s", error)
+            problem = _busy("The ledger cannot be used just now, so the request was not sent.")
         except EarmarkError as error:
             problem = wire.refusal(error)
         except httpx2.HTTPError as error:
@@ -127,6 +126,8 @@ class ModelGateway:
             inside = await self._authorize(headers, self._policy.budget)
         except Denied as error:
             raise Problem(401, error.code, str(error)) from None
+        except Unavailable as error:
+            raise _busy(str(error)) from None
         path = path.removeprefix("/v1")
         await self._check_path(method, path, headers, inside)
         content = bytearray()
@@ -149,7 +150,7 @@ class ModelGateway:
                     self._buffered += len(piece)
                     _check_size(len(content))
                     if self._buffered > MAX_BUFFERED:
-                        raise Unavailable("The gateway is overloaded. Try again in a second.")
+                        raise _busy("The gateway is overloaded. Try again in a second.")
                     if not message.get("more_body"):
                         return True
         except TimeoutError:
@@ -236,6 +237,10 @@ class ModelGateway:
             log.warning("The provider's stream broke off (%s).", type(error).__name__)
             return
         await send({"type": "http.response.body", "body": hider.rest})
+
+
+def _busy(words: str) -> Problem:
+    return Problem(503, Unavailable.code, words, retry=True)
 
 
 def _check_size(size: int) -> None:

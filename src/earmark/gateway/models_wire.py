@@ -11,6 +11,7 @@ from pydantic_core import to_json
 
 from earmark.metering.holding import about_hold
 from earmark.values.amount import Amount
+from earmark.values.clock import stamp
 from earmark.values.errors import ApprovalRequired, EarmarkError, OverBudget
 
 Headers = list[tuple[bytes, bytes]]
@@ -130,7 +131,8 @@ def _over_budget(error: OverBudget) -> str:
     if (balance := error.balance) is not None:
         spent, left = _rounded(balance.committed), _rounded(balance.available)
         words += f" Of {balance.limit}, {spent} is spent and {left} is left."
-    return f"{words} {about_hold(error) or 'Sending it again will not help.'}"
+        words += f" It resets at {stamp(balance.resets_at)}." if balance.resets_at else ""
+    return f"{words} {about_hold(error) or 'Only a person can allow more.'}"
 
 
 def _rounded(amount: Amount) -> str:

@@ -73,10 +73,13 @@ class Anthropic(Api):
         answer = report.answer
         match event:
             case {"type": "message_start", "message": dict(message)}:
-                report.answer = message | {"content": []}
+                report.answer, report.writing = message | {"content": []}, True
+            case {"type": "error"}:
+                report.failed = True
             case {"type": "content_block_start", "content_block": dict(block)} if answer:
                 answer["content"].append({"type": block.get("type"), "name": block.get("name")})
             case {"type": "content_block_delta", "delta": delta}:
+                report.writing = True
                 report.show(delta)
             case {"type": "message_delta", "usage": dict(usage)} if answer:
                 # Its counts are totals so far, and those that have not changed are null.

@@ -73,6 +73,10 @@ class Report:
 
     answer: Json = field(default_factory=dict)
     final: bool = False
+    failed: bool = False
+    """The provider ended the stream with an error of its own."""
+    writing: bool = False
+    """The model has begun its answer, though perhaps with reasoning that is not shown."""
     shown: int = 0
     """About how many tokens of output a stream has carried."""
     items: list[str] = field(default_factory=list)

@@ -5,17 +5,18 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from time import monotonic
 
+import anyio
 import httpx2
 
 from earmark.ledger.session import complete
 from earmark.metering.api import Report, json_in
-from earmark.metering.bill import Bill, Charge, amounts
+from earmark.metering.bill import Bill, Charge
 from earmark.metering.options import Options
-from earmark.runtime import claims, guard
+from earmark.runtime import guard
 from earmark.spending.evidence import Applied, NoEffect
 
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
@@ -52,7 +53,9 @@ class Attempt:
             return b""
         whole, newline, self._unread = self._unread.rpartition(b"\n")
         kept = b"".join(line for line in (whole + newline).splitlines(True) if self._noted(line))
-        if self._report.final:
+        if self._report.failed and not (self._report.final and self._report.answer.get("usage")):
+            await self._failed_in_stream()
+        elif self._report.final:
             await self._reported()
         return kept
 
@@ -113,12 +116,19 @@ class Attempt:
             await self._release(400)
         return _decoded(response, httpx2.ByteStream(content))
 
+    async def _failed_in_stream(self) -> None:
+        """A stream has sent its 200 already, so this is how it says what a 500 would."""
+        if self._report.writing or not self._options.is_free(500):
+            await self._cut_short("an error in its stream")
+        else:
+            await self._end(NoEffect("the provider's stream held only an error"), "an error")
+
     async def _release(self, status: int) -> None:
         await self._end(NoEffect(f"the provider answered {status}"), f"status {status}")
 
     async def _reported(self) -> None:
         if self._open:
-            await self._end(self._bill.reported(self._report), "no usage that could be priced")
+            await self._end(self._bill.reported(self._report), "usage that could not all be priced")
 
     async def _cut_short(self, cause: str) -> None:
         if self._open:
@@ -132,14 +142,18 @@ class Attempt:
             begun = self._open.pop()
         except IndexError:
             return
-        end = guard.Guard.end if begun.session.blocking else claims.settle
-        if isinstance(outcome, NoEffect):
-            await end(begun, outcome)
-        elif outcome.estimate:
-            await end(begun, None, cause, self._options.estimate)
-        else:
-            cost, *_also = amounts(outcome.micros, outcome.tokens)
-            await end(begun, Applied(outcome.result, cost))
+        # A cancelled scope would stop every await. A blocking caller has none, and no event loop.
+        with nullcontext() if begun.session.blocking else anyio.CancelScope(shield=True):
+            if isinstance(outcome, NoEffect):
+                await begun.end(outcome)
+            elif outcome.estimate and not self._options.estimate:
+                await begun.end(None, cause)
+            else:
+                cost, *also = outcome.amounts()
+                evidence = Applied(outcome.result or None, cost, reference=outcome.reference)
+                await begun.end(
+                    evidence, cause if outcome.estimate else None, outcome.estimate, also
+                )
 
 
 def _decoded(

@@ -42,7 +42,8 @@ class WorstCase:
         return self.rates.micros(self.inputs, self.outputs) + self.allowance
 
     def amounts(self) -> list[Amount]:
-        return amounts(self.micros, self.inputs + self.outputs)
+        """In dollars, and then in tokens. A path that only an allowance covers has no tokens."""
+        return _amounts(self.micros, self.inputs + self.outputs)[: 2 if self.inputs else 1]
 
     def within(self, held: Iterable[Amount]) -> WorstCase:
         """The same request with the highest bound that `held` covers in every unit."""
@@ -66,10 +67,12 @@ class Charge:
     result: Json = field(default_factory=dict)
     reference: str | None = None
 
+    def amounts(self) -> list[Amount]:
+        return _amounts(self.micros, self.tokens)
 
-def amounts(micros: int, tokens: int) -> list[Amount]:
-    """A cost in dollars, and then in tokens if it has any."""
-    return [from_micros(micros, UNIT), *([from_micros(tokens * ONE, TOKENS)] if tokens else [])]
+
+def _amounts(micros: int, tokens: int) -> list[Amount]:
+    return [from_micros(micros, UNIT), from_micros(tokens * ONE, TOKENS)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +92,9 @@ class Pricing:
     def answered(self, answer: Json) -> tuple[Tariff, bool]:
         """The prices of the model that answered, and whether they are surely its own."""
         asked, name = self.tariff, answer.get("model")
-        if self.fixed or not isinstance(name, str) or not name or name == self.model:
+        # A reseller's variant, as in gpt-4o:extended, answers under the plain model's name.
+        as_asked = ("", self.model, self.model.partition(":")[0])
+        if self.fixed or not isinstance(name, str) or name in as_asked:
             return asked, True
         if (found := self.prices.find(name, self.url)) is None:
             one, other = name.lower(), self.model.lower()

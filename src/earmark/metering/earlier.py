@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from earmark.ledger.session import Scope, Session
-from earmark.metering.api import Ask, Json, at, whole
-from earmark.spending import queries
+from earmark.metering.api import Ask, Json, at, id_of, whole
+from earmark.spending.queries import operations
 from earmark.spending.records import Operation
-from earmark.values.errors import NotFound, shown
+from earmark.spending.references import referenced
+from earmark.values.errors import Denied, NotFound, shown
+from earmark.values.names import lineage
 
 MAX_SEARCHED = 2000
 """How many of a task's latest calls are searched for items that a request gives by id."""
+_PAGE = 100
 
 _STORED = frozenset(
     {"file_id", "file_ids", "vector_store_ids", "container_id", "skill_id", "video_id"}
@@ -25,50 +29,57 @@ _USERS_OWN = frozenset({"parameters", "input_schema", "output_schema", "schema",
 
 @dataclass(slots=True)
 class Earlier:
-    tokens: int | None = 0
+    tokens: int | None
     """The most input that stored responses add. It is None if the ledger does not know."""
-    hosted: bool = False
+    hosted: bool
+    """An earlier turn added a hosted tool, which this one still has."""
 
 
 async def recall(ask: Ask, action: str, inside: Scope, session: Session, confined: bool) -> Earlier:
     """Bound what a request refers to. If `confined`, all of it must come from this very task."""
-    earlier = Earlier()
+    sizes, hosted = await _items(ask.items, action, inside, session, confined), False
     if ask.previous is not None:
-        if (made := await response(ask.previous, action, inside, session, confined)) is None:
-            earlier.tokens = None
-        else:
-            earlier = Earlier(
-                _tokens(made, whole_context=True), bool(at(made.result, "keeps_hosted"))
-            )
-    missing, after = set(ask.items), None
-    for _ in range(MAX_SEARCHED // 100 if missing else 0):
-        page = await session.run(queries.operations, inside.path, action=action, after=after)
-        for made in page:
-            if made.budget == inside.path and (
-                found := missing & {*(at(made.result, "items") or ())}
-            ):
-                missing -= found
-                # A hosted tool's item brings its results, which were counted as input.
-                tokens = _tokens(made, whole_context=bool(at(made.result, "hosted")))
-                known = tokens is not None and earlier.tokens is not None
-                earlier.tokens = (earlier.tokens or 0) + (tokens or 0) if known else None
-        if not missing or (after := page.next) is None:
-            break
-    if missing and confined:
-        raise _out_of_reach(min(missing))
-    return Earlier(None, earlier.hosted) if missing else earlier
+        made = await response(ask.previous, action, inside, session, confined)
+        sizes.append(_tokens(made, with_input=True) if made else None)
+        hosted = bool(made and at(made.result, "keeps_hosted"))
+    return Earlier(None if None in sizes else sum(filter(None, sizes)), hosted)
 
 
 async def response(
     id: str, action: str, inside: Scope, session: Session, confined: bool
 ) -> Operation | None:
     """The operation that made a stored response. If `confined`, it must be of this very task."""
-    made = None
-    for one in await session.run(queries.operations, inside.path, action=action):
-        made = made or (one if at(one.result, "id") == id else None)
-    if confined and (made is None or made.budget != inside.path):
+    # A conversation may go on in a later task. The search widens as far as the caller may read.
+    paths = [inside.path] if confined else reversed(lineage(inside.path))
+    with suppress(Denied):
+        for path in paths if id_of({"id": id}) else ():
+            made = await session.run(referenced, path, id)
+            if made and made.action == action and (made.budget == path or not confined):
+                return made
+    if confined:
         raise _out_of_reach(id)
-    return made
+    return None
+
+
+async def _items(
+    ids: set[str], action: str, inside: Scope, session: Session, confined: bool
+) -> list[int | None]:
+    """A bound for each of this task's responses that made some of these items."""
+    sizes: list[int | None] = []
+    missing, after = set(ids), None
+    for _ in range(MAX_SEARCHED // _PAGE if missing else 0):
+        page = await session.run(operations, inside.path, action=action, after=after, limit=_PAGE)
+        for made in page:
+            found = missing.intersection(at(made.result, "items") or ())
+            if found and (made.budget == inside.path or not confined):
+                missing -= found
+                # A hosted tool's item brings its results, which were counted as input.
+                sizes.append(_tokens(made, with_input=bool(at(made.result, "hosted"))))
+        if not missing or (after := page.next) is None:
+            break
+    if missing and confined:
+        raise _out_of_reach(min(missing))
+    return [None] if missing else sizes
 
 
 def check_nothing_else_stored(body: Json) -> None:
@@ -97,9 +108,9 @@ def _stored(value: Any) -> Iterator[tuple[str, Any]]:
                 yield from _stored(inner)
 
 
-def _tokens(made: Operation, whole_context: bool) -> int | None:
+def _tokens(made: Operation, with_input: bool) -> int | None:
     inputs, outputs = (whole(at(made.result, f"{side}_tokens")) for side in ("input", "output"))
-    return (inputs * whole_context + outputs) if inputs else None
+    return (inputs * with_input + outputs) if inputs else None
 
 
 def _out_of_reach(id: str) -> NotFound:

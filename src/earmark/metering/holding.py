@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock
@@ -37,34 +37,54 @@ async def hold(
     fit: bool,
 ) -> tuple[guard.Guard, WorstCase]:
     """Claim the call. Returns it with what was held, whose bound `fit` may have lowered."""
-    cost, *_also = worst.amounts()
+    cost, *also = worst.amounts()
+    options: dict[str, Any] = {
+        "repeatable": True,
+        "deadline_after": DEADLINE,
+        "labels": {"model": args["model"]} if "model" in args else None,
+        "also": also,
+        "least": _least(worst).amounts() if fit else (),
+    }
 
     async def begin(may_wait: bool) -> guard.Guard | None:
-        beginning = guard.begin(
-            inside, session, action, args, cost, repeatable=True, deadline_after=DEADLINE
-        )
+        beginning = guard.begin(inside, session, action, args, cost, may_wait=may_wait, **options)
         try:
             return await (beginning if session.blocking else claims.claim(beginning))
+        except guard.NoRoomYet:
+            return None
         except OverBudget as refusal:
             raise _explained(refusal, worst, fit) from None
 
-    begun = None if fit and inside.path in _waiting else await begin(may_wait=fit)
-    if begun is None:
-        with _in_line(inside.path) as place:
-            started = moved = time.monotonic()
-            ahead, pause = place(), 0.005
-            while begun is None:
-                await session.sleep(min(0.005 * ahead, 0.25) if ahead else pause)
-                now, before, ahead = time.monotonic(), ahead, place()
-                moved = now if ahead < before else moved
-                may_wait = now < min(moved + WAIT_FOR_HOLDS, started + MAX_WAIT)
-                if not (ahead and may_wait):
-                    begun, pause = await begin(may_wait), min(pause * 1.5, 0.1)
-    return begun, worst.within([begun.operation.amount]) if fit else worst
+    begun = None if fit and inside.path in _waiting else await begin(may_wait=True)
+    begun = begun or await _in_turn(inside, session, begin)
+    if not begun.operation.lowered or begun.call is None:
+        return begun, worst
+    return begun, worst.within([begun.call.amount, *begun.call.also])
+
+
+async def _in_turn(
+    inside: Scope, session: Session, begin: Callable[[bool], Awaitable[guard.Guard | None]]
+) -> guard.Guard:
+    """Wait in the task's line. Only the first in it asks the ledger, until the time is up."""
+    # Each try in a job reads its resource afresh, which may be a call to another service.
+    pause, longest = 0.005, 1.0 if inside.refresh else 0.1
+    with _in_line(inside.path) as place:
+        started = moved = time.monotonic()
+        ahead = place()
+        while True:
+            await session.sleep(min(0.005 * ahead, 0.25) if ahead else pause)
+            now, before, ahead = time.monotonic(), ahead, place()
+            moved = now if ahead < before else moved
+            may_wait = now < min(moved + WAIT_FOR_HOLDS, started + MAX_WAIT)
+            if ahead and may_wait:
+                continue
+            if begun := await begin(may_wait):
+                return begun
+            pause = min(pause * 1.5, longest)
 
 
 @contextmanager
-def _in_line(path: str) -> Iterator[Any]:
+def _in_line(path: str) -> Iterator[Callable[[], int]]:
     """Join a task's line, and yield a function that says how many are ahead."""
     with _lock:
         (line := _waiting.setdefault(path, [])).append(ticket := object())
@@ -122,4 +142,7 @@ def _advice(refusal: OverBudget, worst: WorstCase, fit: bool) -> str | None:
         return "It includes the hosted_allowance=, which could be smaller."
     if fit and balance and balance.held.micros and fits(least):
         return "Other calls hold the rest, and did not end while this one waited."
+    # Prose has about four bytes to a token.
+    if not ask.unsized and fits(replace(least, inputs=least.inputs // 4)):
+        return "Its input is held at a token for each byte, so a shorter prompt would hold less."
     return None

@@ -109,7 +109,10 @@ class OpenAI(Api):
     def note(self, report: Report, event: Json | None) -> None:
         if event is None:
             report.final = True
-        elif "type" not in event:
+        elif event.get("error") or event.get("type") == "error":
+            report.failed = True
+        elif "choices" in event or event.get("usage"):
+            report.writing = True
             report.show([choice.get("delta") for choice in objects(event.get("choices"))])
             if event.get("usage"):
                 # Some compatible services put a running total in every chunk.
@@ -117,11 +120,13 @@ class OpenAI(Api):
             elif not report.answer and event.get("model"):
                 report.answer = {"id": event.get("id"), "model": event["model"]}
         elif isinstance(response := event.get("response"), dict):
-            report.answer, report.final = response, event["type"] in _LAST_EVENTS
-        elif event["type"] == "response.output_item.done":
-            report.items += [id for item in objects([event.get("item")]) if (id := id_of(item))]
-        else:
+            report.answer, report.final = response, event.get("type") in _LAST_EVENTS
+            report.failed = event.get("type") == "response.failed"
+        elif "item" in event or "delta" in event:
+            report.writing = True
             report.show(event.get("delta"))
+            if event.get("type") == "response.output_item.done":
+                report.items += [id for item in objects([event.get("item")]) if (id := id_of(item))]
 
     def used(self, ask: Ask, answer: Json, counts: dict[str, int]) -> Used:
         output = objects(answer.get("output"))

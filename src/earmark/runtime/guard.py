@@ -15,7 +15,7 @@ from earmark.spending.transitions import outcome_unknown
 from earmark.values.amount import Amount
 from earmark.values.errors import ApprovalRejected, ApprovalRequired, OutcomeUnknown, OverBudget
 
-__all__ = ["Guard", "begin", "result_of"]
+__all__ = ["Guard", "NoRoomYet", "begin", "result_of"]
 
 log = logging.getLogger("earmark")
 
@@ -23,19 +23,16 @@ WAIT_FOR_TWIN = 5.0
 """Seconds that a call waits for an identical one that is still running."""
 
 
+class NoRoomYet(OverBudget):
+    """A call that gave `least` would fit once others settle. Nothing is recorded: ask again."""
+
+
 async def begin(
-    inside: Scope,
-    session: Session,
-    action: str,
-    args: dict[str, Any],
-    cost: Amount,
-    *,
-    wait: float | None = None,
-    **options: Any,
+    inside: Scope, session: Session, action: str, args: dict[str, Any], cost: Amount, **options: Any
 ) -> Guard:
     """Claim a call in the enclosing task, or find that it has succeeded. Refusals are raised.
 
-    `wait` is how many seconds it may wait for other calls to settle. `options` are `begin_call`'s.
+    `options` are those of `begin_call`.
     """
     if inside.refresh is not None:
         await inside.refresh(session)
@@ -44,14 +41,15 @@ async def begin(
     if inside.labels:
         options["task_labels"] = inside.labels
     token, pause = new_token(), 0.005
-    give_up = time.monotonic() + (WAIT_FOR_TWIN if wait is None else wait)
+    give_up = time.monotonic() + WAIT_FOR_TWIN
     while True:
         claim = await session.run(begin_call, inside.path, action, args, cost, token, **options)
-        if claim is not None:
-            if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
-                return Guard(session, claim.operation, claim.call, token)
-            if not claim.running:
-                raise outcome_unknown(claim.operation)
+        if claim is None:
+            raise NoRoomYet("Other calls hold the money.", budget=inside.path, requested=cost)
+        if claim.call is not None or claim.operation.state is OperationState.SUCCEEDED:
+            return Guard(session, claim.operation, claim.call, token)
+        if not claim.running:
+            raise outcome_unknown(claim.operation)
         options["may_wait"] = time.monotonic() < give_up
         await session.sleep(pause)
         pause = min(pause * 2, 0.1)

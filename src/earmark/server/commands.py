@@ -13,6 +13,7 @@ from earmark.spending import (
     budgets,
     calls,
     due,
+    estimates,
     inbox,
     operations,
     quotes,
@@ -98,6 +99,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
     ),
     INTERNAL: (
         references.referenced,
+        estimates.estimated,
         calls.begin_call,
         settlement.end_call,
         due.due_lookups,

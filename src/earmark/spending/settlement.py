@@ -81,10 +81,13 @@ def end_call(
     `estimate` marks what is committed as an estimate. With no evidence, it commits the whole hold of
     a call that nobody can look up. `also` is what the call used in the other units that it named.
     """
-    operation = _settle(tx, id, token, evidence, error, estimate, measures(also))
-    if not estimate or evidence is not None or operation.state is not UNKNOWN or operation.disputed:
-        return operation
-    return _settle(tx, id, token, Applied(), None, estimate, measures(also))
+    if estimate and (evidence is None or error is not None):
+        # The journal first says why there is no exact figure.
+        operation = _settle(tx, id, token, None, error)
+        if evidence is None and (operation.state is not UNKNOWN or operation.disputed):
+            return operation
+        evidence = evidence or Applied()
+    return _settle(tx, id, token, evidence, error, estimate, measures(also))
 
 
 def _settle(
