@@ -18,7 +18,9 @@ def ask(agent, status):
     sender = httpx2.MockTransport(lambda _: httpx2.Response(status, json=USAGE))
     client = httpx2.Client(transport=Transport(prices=PRICES, transport=sender))
     with agent.task("team/chat"):
-        client.post("http://127.0.0.1/v1/chat/completions", json={"model": "house", "max_tokens": 1000})
+        client.post(
+            "http://127.0.0.1/v1/chat/completions", json={"model": "house", "max_tokens": 1000}
+        )
 
 
 @pytest.mark.backends("sqlite", "postgres", "http")
