@@ -78,6 +78,8 @@ def test_the_races_are_lost_without_the_locks(pair, monkeypatch, contest, double
             return record(tx, path, kind, *args, **facts)
         return threading.current_thread() is threading.main_thread() or decided.wait(30)
 
+    # The first job in a budget makes the unique row of its queue, which would catch the race too.
+    send(pair[0], "earlier")
     # With a task already open, there is no unique row for two claims to collide on either.
     monkeypatch.setattr("earmark.admission.jobs._open_task", lambda tx, job, workflow: job)
     monkeypatch.setattr(Tx, "begin", begin_unlocked)
