@@ -39,9 +39,9 @@ key_env = "TEAM_KEY"
 url = "{url}"
 """
 ASK_TWICE = """
-import json, os, sys, urllib.error, urllib.request
-for model, bound in [("claude-haiku-4-5", 100), (sys.stdin.read() or "claude-haiku-4-5", 100)]:
-    body = {"model": model, "max_tokens": bound, "messages": [{"role": "user", "content": "Hi"}]}
+import json, os, urllib.error, urllib.request
+for _ in range(2):
+    body = {"model": "claude-haiku-4-5", "max_tokens": 100, "messages": [{"role": "user", "content": "Hi"}]}
     headers = {"x-api-key": os.environ["ANTHROPIC_API_KEY"], "content-type": "application/json"}
     url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
     try:
@@ -106,10 +106,11 @@ def test_a_key_in_the_environment_is_all_that_it_needs(tmp_path, provider):
     assert done.returncode == 0 and done.stdout.count("Secret answer") == 2
     assert done.stderr.splitlines() == [
         f"earmark: {token.task} spent 0.000328 USD, of 1 USD.",
-        "  anthropic  2 calls  0.000328 USD",
+        "  claude-haiku-4-5  2 calls  0.000328 USD",
         "The limit stopped nothing.",
     ]
     assert {(call.actor, call.budget) for call in calls} == {("run", token.task)}
+    assert calls[0].labels == {"model": "claude-haiku-4-5", "ticket": "7"}
     assert (token.expires_at - token.created_at).days == 1 and token.revoked_at
     assert [asked.headers["x-api-key"] for asked in provider.requests] == [ANTHROPIC_KEY] * 2
 
@@ -121,6 +122,16 @@ def test_it_says_when_the_limit_stopped_a_call(tmp_path, provider):
     assert [(line["calls"], line["spent"]) for line in summary["lines"]] == [(1, f"{ONE_CALL} USD")]
     assert [(one["code"], one["count"]) for one in summary["refused"]] == [("over_budget", 1)]
     assert len(provider.requests) == 1
+
+
+def test_it_says_when_an_answer_was_given_less_room(tmp_path, provider):
+    asking = "import openai; openai.OpenAI().responses.create(model='gpt-4o', input='Hi', max_output_tokens=16000)"
+    # 16,000 tokens would cost 0.16 USD.
+    done = run(tmp_path, keys_for(provider.url), asking, limit="0.10 USD")
+    [asked] = provider.requests
+    assert json.loads(asked.body)["max_output_tokens"] < 10_000
+    assert asked.headers["authorization"] == f"Bearer {OPENAI_KEY}"
+    assert "gpt-4o" in done.stderr and "1 call had less room to answer" in done.stderr
 
 
 def test_the_command_gets_a_run_token_and_no_secret(tmp_path, provider):
@@ -185,7 +196,7 @@ def test_a_model_call_and_a_purchase_share_one_limit(tmp_path, provider, backend
     assert [" ".join(line.split()) for line in summary.splitlines()[:3]] == [
         f"earmark: {task} spent 60.000164 USD, of 100 USD.",
         "shop/buy 1 call 60 USD",
-        f"anthropic 1 call {ONE_CALL} USD",
+        f"claude-haiku-4-5 1 call {ONE_CALL} USD",
     ]
     assert "The limit stopped 1 call." in summary and "approval_required" not in summary
 
