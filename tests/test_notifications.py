@@ -6,6 +6,7 @@ import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from standardwebhooks import Webhook
@@ -16,8 +17,6 @@ from support.spending import approved, refused
 import earmark
 from earmark.admission.policy import apply_policy
 from earmark.server import notifier
-from earmark.spending.news import payment_reversed
-from earmark.store.command import command
 
 SECRET = "whsec_" + base64.b64encode(b"a secret of some length").decode()
 SLACK = {"kind": "slack", "url_env": "SLACK_URL", "console_url": "https://earmark.example"}
@@ -138,7 +137,8 @@ def test_a_dispute_and_a_contradiction_are_announced(ledger, alice, news, clock)
     assert (heard["type"], heard["data"]["amount"]) == ("earmark.dispute", "55 USD")
     clock.advance(timedelta(minutes=3))
     ledger.resolve(heard["data"]["id"], earmark.NoEffect("not on the statement"))
-    ledger.resolve(heard["data"]["id"], earmark.Applied())
+    paid = SimpleNamespace(lookup=lambda call: earmark.Applied())
+    ledger.reconcile(heard["data"]["id"], paid)
     assert [heard["type"] for heard in news()] == ["earmark.contradiction"]
 
 
@@ -380,15 +380,8 @@ def test_a_reversal_is_sent_only_where_it_is_named(ledger, alice, news, listener
     settings = {"url": f"{listener.url}/books", "secret_env": "HOOK_SECRET"}
     ledger.set_notification("books", on="reversal", **settings)
     id = lose(alice, "a")
-    before = ledger.operation(id)
-    clock.advance(180)
-    ledger.resolve(id, earmark.NoEffect("returned"))
-
-    @command()
-    def announce(tx) -> None:
-        tx.ports.post(tx, payment_reversed(before, "the card was closed"))
-
-    asyncio.run(ledger._session.run(announce))
+    ledger.resolve(id, earmark.Applied())
+    ledger.reverse(id, reason="the card was closed")
     [heard] = news()
     assert heard["type"] == "earmark.reversal"
     text = "pay for 1 USD in team failed after it had succeeded: the card was closed."

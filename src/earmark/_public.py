@@ -27,7 +27,7 @@ from earmark.notifications.settings import Notification
 from earmark.runtime.action import Action, action
 from earmark.runtime.handler import Handler, handler
 from earmark.runtime.worker import Worker
-from earmark.spending.evidence import Applied, NoEffect, Receiver
+from earmark.spending.evidence import Applied, NoEffect, Pending, Receiver
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import (
     Approval,
@@ -115,6 +115,7 @@ __all__ = [
     "OverBudget",
     "Overlap",
     "Page",
+    "Pending",
     "Pruned",
     "Quote",
     "Receiver",

@@ -42,6 +42,8 @@ def contradicted(why, **more):
 def test_the_only_transitions():
     assert set(transitions.TRANSITIONS) == {
         (None, "reserved"),
+        (None, "succeeded"),
+        ("succeeded", "released"),
         ("reserved", "unknown"),
         ("reserved", "released"),
         ("unknown", "succeeded"),
@@ -225,7 +227,12 @@ AGREED = {**CLOSED, "state": "succeeded", "reason": None}
             Applied("r", "7 USD"),
             {**AGREED, "committed": usd(7), "result": "r"},
         ),
-        ("released", {}, Applied(), paid_late(60)),
+        (
+            "released",
+            {},
+            Applied(),
+            {"state": "succeeded", "committed": usd(60), "reason": LATE, "settled_at": NOW},
+        ),
         ("succeeded", {"contradicted": True}, Applied(), {"contradicted": False}),
         ("succeeded", {"committed": usd(40)}, Applied(), {}),
         ("succeeded", {}, Applied(amount="60 USD"), {}),

@@ -61,8 +61,17 @@ GUARDED = {
         LOOKERS,
         {"id": "acme-sent", "started_at": "2026-03-02T12:05:00Z", "evidence": APPLIED},
     ),
+    "end_callback": (
+        LOOKERS,
+        {"task": "acme", "id": "acme-paid", "state": "succeeded", "committed": "1 USD"},
+    ),
     "resolve": ("admin approver", {"id": "acme-sent", "evidence": APPLIED}),
     "credit": ("admin reconciler", {"id": "acme-paid", "amount": "1 USD", "key": "k"}),
+    "reverse": ("admin reconciler", {"id": "acme-paid", "reason": "returned"}),
+    "record": (
+        "admin reconciler",
+        {"budget": "acme", "amount": "1 USD", "action": "buy", "reference": "r"},
+    ),
     "operation": (READERS, {"id": "acme-paid"}),
     "set_source": ("admin", {"name": "acme-feed", "publishers": ["rival"]}),
     "source": ("admin publisher", {"name": "acme-feed"}),
@@ -111,6 +120,8 @@ FILTERED = {
     "operations": (READERS, {}),
     "due_lookups": (LOOKERS, {"action": "buy"}),
     "take_lookups": (LOOKERS, {"action": "buy"}),
+    "due_callbacks": (LOOKERS, {"action": "notify"}),
+    "take_callbacks": (LOOKERS, {"action": "notify"}),
     "release_expired": (LOOKERS, {}),
     "sources": ("admin publisher", {}),
     "schedules": (READERS, {}),
@@ -133,9 +144,9 @@ class World:
             copy.step()
 
     def state(self):
-        """All that is stored, but for the journal, where refusals go."""
+        """All that is stored, but for where refusals go."""
         sql = "SELECT name FROM sqlite_schema WHERE type = 'table'"
-        names = {name for (name,) in self._live.execute(sql)} - {"journal", "heads"}
+        names = {name for (name,) in self._live.execute(sql)} - {"journal", "heads", "refusals"}
         return {name: self._live.execute(f"SELECT * FROM {name}").fetchall() for name in names}
 
     def ask(self, command, token, arguments, headers=()):
@@ -156,6 +167,9 @@ def world(tmp_path_factory, open_site):
         made = populate(site.ledger, clock)
         later = site.ledger.deliver("acme-feed", {"id": "acme-4", "workflow": "acme-flow"})
         assert site.post("put_off_job", id=later.job_id, cause="down").is_success
+        call = {"task": "acme", "action": "notify", "args": {}, "cost": "1 USD", "token": CLAIM}
+        begun = site.post("begin_call", made.tokens["spender"], **call, calls_back=True).json()
+        assert site.post("resolve", id=begun["operation"]["id"], evidence=APPLIED).is_success
         live, saved = (stack.enter_context(closing(apsw.Connection(p))) for p in (path, ":memory:"))
         live.set_busy_timeout(30_000)
         with saved.backup("main", live, "main") as copy:

@@ -28,6 +28,9 @@ _STATES = {
     "operation.claimed": UNKNOWN,
     "operation.succeeded": SUCCEEDED,
     "operation.released": RELEASED,
+    "operation.recorded": SUCCEEDED,
+    "operation.amended": SUCCEEDED,
+    "operation.reversed": RELEASED,
 }
 _REPORTS = ("operation.disputed", "operation.contradicted", "operation.noted")
 _HISTORY = (
@@ -100,7 +103,7 @@ def _against_records(
         approval in ("revoked", "rejected") and operation.state is RELEASED
     ):
         yield f"is not the one use of its approval, {operation.approval_id}"
-    if credited != operation.credited.micros:
+    if credited != _credited(operation):
         total = from_micros(credited, operation.amount.unit)
         yield f"has {operation.credited} credited, but its credits add up to {total}"
     if operation.idempotency_key != fingerprint(tx.ledger_id, operation.id):
@@ -117,11 +120,14 @@ def _against_journal(
         yield "does not have exactly one beginning in its root's journal"
         return
     sends = sum(_STATES.get(kind) is UNKNOWN for kind in kinds)
-    if sends != (operation.dispatched_at is not None):
+    if operation.outside != ("operation.recorded" in kinds):
+        yield "disagrees with the journal on whether it was spent outside the gate"
+    elif sends != (operation.dispatched_at is not None and not operation.outside):
         yield f"disagrees with the journal, which has {sends} dispatches of it"
     state, credited, quoted = None, 0, str(operation.amount)
     # Later evidence can raise a figure, but only to an amount that it reported.
-    held, committed = {quoted}, {str(from_micros(0, operation.amount.unit))}
+    nothing, was_reversed = str(from_micros(0, operation.amount.unit)), False
+    held, committed = {quoted}, {nothing}
     for _, _, kind, text in history:
         facts = read_facts(text)
         amount, state = str(facts.get("amount")), _STATES.get(kind, state)
@@ -129,20 +135,28 @@ def _against_journal(
             named = facts.get("quote") == operation.quote_id
             if amount != quoted or (digest and not named and facts.get("digest") != digest.hex()):
                 yield f"began with another quote, for {amount}, by the journal"
-        elif kind == "operation.succeeded":
-            committed = {amount}
+        if kind in _STATES:
+            committed = {amount if state is SUCCEEDED else nothing}
+            was_reversed = kind == "operation.reversed"
         elif kind in _REPORTS:
             (committed if state is SUCCEEDED else held).add(amount)
         elif kind == "operation.credited":
             credited += _micros(amount)
     if state is not operation.state:
         yield f"is {operation.state}, but the journal leaves it {state}"
+    elif was_reversed != operation.reversed:
+        yield "disagrees with the journal on whether it is reversed"
     elif str(operation.committed) not in committed:
         yield f"has {operation.committed} committed, but the journal says {min(committed)}"
     elif state in (RESERVED, UNKNOWN) and str(operation.held) not in held:
         yield f"holds {operation.held}, but the journal says {quoted}"
-    if credited != operation.credited.micros:
+    if credited != _credited(operation):
         yield f"has {operation.credited} credited, which is not what the journal says"
+
+
+def _credited(operation: Operation) -> int:
+    """A reversal sets an operation's credits aside, and their records stay."""
+    return ((operation.reversed and operation.was_credited) or operation.credited).micros
 
 
 def _micros(amount: str) -> int:

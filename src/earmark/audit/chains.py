@@ -14,7 +14,7 @@ from earmark.values.errors import Corrupt, InvalidInput
 
 MAX_HEAD = 10_000_000
 _POSITION = re.compile(r"([A-Za-z0-9_.~%-]{0,1500}):([1-9][0-9]{0,17})")
-OPENING = ("operation.reserved", "operation.started")
+OPENING = ("operation.reserved", "operation.started", "operation.recorded")
 
 
 def write_head(ledger_id: str, tips: Iterable[Head]) -> str:

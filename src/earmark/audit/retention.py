@@ -45,8 +45,9 @@ _JOB_IS_OVER = (
 # A reconciler that is still looking, or a person with a contradiction, needs the arguments. Where
 # no worker runs, nothing clears `due_at`, so it counts only for as long as a worker would look.
 _SETTLED = (
-    "{o}.settled_at <= {{before}} AND {o}.contradicted = 0 "
-    "AND ({o}.due_at IS NULL OR {o}.settled_at <= {{given_up}})"
+    "{o}.settled_at <= {{before}} AND {o}.contradicted = 0 AND {o}.callback_at IS NULL "
+    "AND ({o}.due_at IS NULL "
+    "OR ({o}.settled_at <= {{given_up}} AND coalesce({o}.pending_until, 0) <= {{given_up}}))"
 )
 _APPROVALS = "SELECT count(*) FROM approvals a WHERE a.quote_id = t.id"
 

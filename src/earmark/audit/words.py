@@ -57,6 +57,13 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "operation.looked_up": ("A lookup settled nothing about {subject}", ": it ended with {error}"),
     "operation.succeeded": ("{subject} succeeded", ", {witness}", ", and {amount} was committed"),
     "operation.released": ("{subject} was released", ", {witness}"),
+    "operation.pending": ("{subject} was pending", ", {witness}", ", and is expected by {until}"),
+    "operation.amended": ("{actor} amended {subject}", ", so that {amount} is committed"),
+    "operation.reversed": ("{actor} reversed {subject}", ", and {amount} came back"),
+    "operation.recorded": (
+        "{actor} recorded", " {action}", " for {amount}", " in {budget}",
+        " as {subject}, which was paid outside the gate", " at {paid_at}",
+    ),
     "operation.disputed": ("{subject} was disputed", ", {witness}", ", and stayed held"),
     "operation.contradicted": ("{subject} was contradicted", ", {witness}"),
     "operation.noted": ("More evidence on {subject} was noted", ", {witness}", ", for {amount}"),
@@ -70,6 +77,7 @@ _WITNESSES = {
     "lookup": "on what a lookup found",
     "cancel": "on the receiver's answer to a cancel",
     "deadline": "on a lookup after its deadline",
+    "event": "on an event from the receiver",
     "estimate": "by an estimate of its maximum",
 }
 _JOB_ENDS = {
@@ -93,6 +101,7 @@ _ATTEMPTS = {
     "end_call": "settle",
     "begin_lookup": "reconcile",
     "end_lookup": "reconcile",
+    "follow_payment": "follow a payment of",
 }
 
 
@@ -169,15 +178,19 @@ def _closed(text: str) -> str:
 
 def of_operation(operation: Operation, quote: Quote | None) -> str:
     o = operation
+    doubt = "disputed" if o.disputed else "pending" if o.pending else "unknown"
+    paid = "was paid outside the gate" if o.outside else "succeeded"
     text = f"The operation {o.id} ({o.action} for {o.amount}, from {o.budget}) "
     text += {
         RESERVED: f"is reserved: {o.held} is held, and nothing has been sent",
-        UNKNOWN: f"is {'disputed' if o.disputed else 'unknown'}, so {o.held} stays held",
-        SUCCEEDED: f"succeeded, and committed {o.committed}",
-        RELEASED: "was released, and spent nothing",
+        UNKNOWN: f"is {doubt}, so {o.held} stays held",
+        SUCCEEDED: f"{paid}, and committed {o.committed}",
+        RELEASED: f"was {'reversed' if o.reversed else 'released'}, and spent nothing",
     }[o.state]
     text += f", of which {o.credited} came back" if o.credited.micros else ""
     text = _closed(f"{text}: {o.reason}" if o.reason else text)
+    if o.reference is not None:
+        text += f" Its reference is {o.reference}."
     if o.state is UNKNOWN or o.contradicted:
         text += f" Its idempotency key is {o.idempotency_key}."
         text += f" An approver can settle it with `earmark resolve {o.id}`."

@@ -51,6 +51,8 @@ COMMANDS = {
         "readmit": ("repairs", "Decide again on a refused event."),
         "notification": ("notifications", "List notifications, or remove one."),
         "credit": ("repairs", "Book money that came back."),
+        "reverse": ("payments", "Say that a payment has failed after it succeeded."),
+        "record": ("payments", "Book money that was spent outside the gate."),
     },
     "Keep": {
         "verify": ("audit", "Check the counters and the journal."),

@@ -141,6 +141,9 @@ def resolve(
         str | None, typer.Option(help="With --applied: what it really cost, as in '32 USD'.")
     ] = None,
     note: Annotated[str, typer.Option(help="How you know, for the journal.")] = "",
+    amend: Annotated[
+        bool, typer.Option("--amend", help="Correct what a person settled, even downwards.")
+    ] = False,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
@@ -155,7 +158,7 @@ def resolve(
         raise InvalidInput("What had no effect cost nothing. Leave --amount out, or use --applied.")
     evidence = Applied(amount=amount) if applied else NoEffect(note or "a person found no effect")
     with opened(db, actor) as ledger:
-        operation = ledger.resolve(id, evidence, note=note)
+        operation = ledger.resolve(id, evidence, note=note, amend=amend)
     if as_json:
         emit(operation)
     elif operation.state is OperationState.SUCCEEDED:

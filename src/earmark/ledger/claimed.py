@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from earmark.ledger import redelivery
 from earmark.ledger.session import Session
-from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.evidence import Accepted, Applied, NoEffect, Pending, as_report
 from earmark.spending.records import Call, Operation
 from earmark.spending.settlement import end_call
 from earmark.values.amount import Amount
@@ -52,6 +52,10 @@ class Guard:
         outer = running_call.set(self.call)
         try:
             result = await function()
+            if isinstance(result, Pending):
+                raise result  # Returned by mistake, it must not pass for a success.
+        except Pending as pending:
+            return Ended(await self.end(as_report(pending)), error=pending)
         except BaseException as error:
             # Its message may quote the arguments, so only its name is recorded.
             cause = type(error).__name__
@@ -80,7 +84,7 @@ class Guard:
 
     async def end(
         self,
-        evidence: Applied | NoEffect | None,
+        evidence: Applied | NoEffect | Accepted | None,
         error: str | None = None,
         estimate: bool = False,
         also: Sequence[Amount] = (),

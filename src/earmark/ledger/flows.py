@@ -5,12 +5,14 @@ from __future__ import annotations
 import logging
 import secrets
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 from earmark.ledger.claimed import Guard, running_call
 from earmark.ledger.session import Session, scope
+from earmark.ledger.settled import run_settled
 from earmark.spending import operations, settlement
-from earmark.spending.evidence import Applied, NoEffect, Receiver
+from earmark.spending.evidence import Accepted, Applied, NoEffect, Pending, Receiver
 from earmark.spending.records import Call, Lookup, Operation
 from earmark.spending.transitions import REMEMBERS_FOR
 from earmark.values.clock import Duration
@@ -50,6 +52,8 @@ async def ask(
         evidence = await session.call(method, call)
     finally:
         running_call.reset(outer)
+    if isinstance(evidence, Pending):
+        raise evidence
     if evidence is not None and not isinstance(evidence, Applied | NoEffect):
         log.error(
             "The receiver of %s returned a %s. Return earmark.Applied or earmark.NoEffect.",
@@ -88,7 +92,7 @@ async def dispatch(
         return claim.operation
     guard = Guard(session, claim.operation, call, token)
     ended = await guard.run(lambda: ask(session, apply, call), lambda evidence: evidence)
-    if ended.error is not None:
+    if ended.error is not None and not isinstance(ended.error, Pending):
         log.warning("%s is unknown: its receiver raised %s.", id, type(ended.error).__name__)
     return ended.operation
 
@@ -111,7 +115,15 @@ async def reconcile(session: Session, id: str, receiver: ReceiverLike) -> Operat
             f"{id} has arguments that this {target.name} does not take, so it may be another "
             "service's call. Give the action that made it."
         )
-    return await look_up(session, lookup, receiver)
+    after = await look_up(session, lookup, receiver)
+    if lookup.call and after.state is not lookup.operation.state and settled_of(receiver):
+        await run_settled(session, settled_of(receiver), lookup.call, after)
+    return after
+
+
+def settled_of(receiver: ReceiverLike) -> Any:
+    """An action's `settled` function, or None."""
+    return getattr(receiver_of(receiver), "_earmark_settled", None)
 
 
 def could_have_made(receiver: ReceiverLike, args: dict[str, Any]) -> bool:
@@ -120,13 +132,28 @@ def could_have_made(receiver: ReceiverLike, args: dict[str, Any]) -> bool:
     return could_take is None or could_take(args)
 
 
+def finder_of(target: Any) -> Any:
+    """A receiver's lookup. A ready-made one has a fuller form, which can raise `Pending`."""
+    fuller = getattr(getattr(target, "lookup", None), "_or_pending", None)
+    return getattr(target, "lookup", None) if fuller is None else partial(fuller, target)
+
+
 def can_be_asked(receiver: ReceiverLike) -> bool:
     return any(getattr(receiver_of(receiver), name, None) for name in ("lookup", "cancel"))
 
 
+async def _report(
+    session: Session, method: Callable[..., Any], call: Call
+) -> Applied | NoEffect | Accepted | None:
+    try:
+        return await ask(session, method, call)
+    except Pending as pending:
+        return Accepted(pending.reference, pending.within)
+
+
 async def look_up(session: Session, lookup: Lookup, receiver: ReceiverLike) -> Operation:
     target = receiver_of(receiver)
-    find, cancel = getattr(target, "lookup", None), getattr(target, "cancel", None)
+    find, cancel = finder_of(target), getattr(target, "cancel", None)
     if not lookup.may_cancel:
         cancel = None
     if lookup.call is None or not (find or cancel):
@@ -135,9 +162,11 @@ async def look_up(session: Session, lookup: Lookup, receiver: ReceiverLike) -> O
     evidence, error, cancelled = None, None, False
     try:
         if find:
-            evidence = await ask(session, find, lookup.call)
-        if evidence is None and cancel:
-            evidence, cancelled = await ask(session, cancel, lookup.call), True
+            evidence = await _report(session, find, lookup.call)
+        # A pending operation may be cancelled only once it has taken longer than was said.
+        overdue = isinstance(evidence, Accepted) and lookup.operation.pending
+        if cancel and (evidence is None or overdue):
+            evidence, cancelled = await _report(session, cancel, lookup.call) or evidence, True
     except Exception as failure:
         error = type(failure).__name__
         log.warning("The lookup of %s raised %s.", lookup.operation.id, error)

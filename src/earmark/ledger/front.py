@@ -21,7 +21,7 @@ from earmark.ledger.method import Method, method
 from earmark.ledger.session import Session
 from earmark.ledger.task import Task
 from earmark.notifications import settings as _notifications
-from earmark.spending import approvals, quotes, settlement
+from earmark.spending import approvals, outside, quotes, settlement
 from earmark.spending import budgets as _budgets
 from earmark.spending import inbox as _inbox
 from earmark.spending import operations as _operations
@@ -90,6 +90,8 @@ class _Front:
     reconcile = Method(flows.reconcile)
     resolve = method(settlement.resolve)
     credit = method(settlement.credit)
+    reverse = method(settlement.reverse)
+    record = method(outside.record)
     operation = method(_spent.operation)
     operations = method(_spent.operations)
 

@@ -163,14 +163,15 @@ def _still_is(occasion: Occasion, operation: Operation) -> bool:
     if occasion is Occasion.CONTRADICTION:
         return operation.contradicted
     if occasion is Occasion.REVERSAL:
-        return operation.state is OperationState.RELEASED
+        return operation.reversed
     is_unknown = operation.state is OperationState.UNKNOWN
     return is_unknown and operation.disputed == (occasion is Occasion.DISPUTE)
 
 
 def _alarm_at(operation: Operation, to: Notification) -> datetime:
     """When an operation that stays unknown becomes news."""
-    return (operation.dispatched_at or operation.created_at) + to.unknown_after
+    alarm_at = (operation.dispatched_at or operation.created_at) + to.unknown_after
+    return max(alarm_at, operation.pending_until or alarm_at)
 
 
 def _budget(tx: Tx, to: Notification, notice: Notice) -> _Finding:

@@ -13,6 +13,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, cast, o
 
 from earmark.ledger.flows import new_token
 from earmark.ledger.session import complete, enclosing, in_event_loop
+from earmark.ledger.settled import Settled, run_settled
 from earmark.runtime import guard
 from earmark.runtime.signature import Signature
 from earmark.runtime.template import Template, label_templates, labels_of
@@ -32,6 +33,7 @@ Q = ParamSpec("Q")
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 Asker = TypeVar("Asker", bound=Callable[[Call], Any])
+Listener = TypeVar("Listener", bound=Settled)
 Exceptions = type[Exception] | Sequence[type[Exception]]
 
 
@@ -56,12 +58,20 @@ class Action(Protocol[P, R_co]):
     def cancel(self, function: Asker, /) -> Asker:
         """Declare how to close a call's key for good."""
 
+    def settled(self, function: Listener, /) -> Listener:
+        """Declare a `function` of (operation, call), for the work that follows a payment.
+
+        It runs at least once after a call succeeds, is released or is reversed, however that comes
+        to be known. If it fails, a worker runs it again.
+        """
+
 
 class Guarded:
     """An action's declaration, which is also its receiver."""
 
     lookup: Callable[[Call], Any] | None = None
     cancel: Callable[[Call], Any] | None = None
+    _earmark_settled: Settled | None = None
 
     def __init__(
         self,
@@ -81,7 +91,7 @@ class Guarded:
         self.remembers_for = remembers_for
         self.is_async = inspect.iscoroutinefunction(function)
         self._function, self._signature = function, signature
-        self._templates, self._labels, self._options = templates, labels, options
+        self._templates, self._labels, self._options = templates, labels, dict(options)
         self._no_effect, self._actual = no_effect, actual
         self._could_take = signature.could_take
         self.apply = self._apply_async if self.is_async else self._apply_plain
@@ -103,7 +113,15 @@ class Guarded:
         begun = await guard.begin(inside, session, self.name, content, cost, **options)
         if begun.call is None:
             return self._signature.declared_form(begun.operation.result)
-        ended = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        settled = self._earmark_settled
+        try:
+            ended = await begun.run(lambda: self._invoke(bound), self._evidence, self._no_effect)
+        except self._no_effect:
+            if settled is not None:
+                await run_settled(session, settled, begun.call)
+            raise
+        if settled is not None:
+            await run_settled(session, settled, begun.call, ended.operation)
         result = guard.result_of(ended)
         return result.result if isinstance(result, Applied) else result
 
@@ -164,6 +182,18 @@ class Guarded:
 
     def _apply_plain(self, call: Call) -> Applied | NoEffect:
         return complete(self._apply_async(call))
+
+    def declare_settled(self, function: Listener) -> Listener:
+        try:
+            inspect.signature(function).bind(None, None)
+        except TypeError:
+            raise InvalidInput(
+                f"The settled function of {self.name} must take two arguments: the operation and "
+                "the call."
+            ) from None
+        self._earmark_settled = function
+        self._options["calls_back"] = True
+        return function
 
     def declare(self, role: str, function: Asker) -> Asker:
         """Add a lookup or a cancel, whose results pass through `actual` like the action's own."""
@@ -300,6 +330,7 @@ def action(
             _earmark_receiver=guarded,
             lookup=functools.partial(guarded.declare, "lookup"),
             cancel=functools.partial(guarded.declare, "cancel"),
+            settled=guarded.declare_settled,
         )
         if inspect.isfunction(function):
             # For an adapter to tell that its framework was given this, and not the action.

@@ -7,7 +7,9 @@ import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from earmark.ledger.flows import can_be_asked, settled_of
 from earmark.runtime import expiry, scheduler
+from earmark.runtime.callbacks import Callbacks
 from earmark.runtime.reconciler import Reconciler
 from earmark.runtime.run import Run, SetAside, Tasks
 from earmark.values.errors import Corrupt, InvalidInput
@@ -28,7 +30,11 @@ class Chores:
             "release expired reservations": partial(expiry.release, run),
         }
         for action, receiver in run.settings.receivers.items():
-            self._chores[f"look up {action}"] = Reconciler(run, self.tasks, action, receiver).start
+            duty = run, self.tasks, action, receiver
+            if can_be_asked(receiver):
+                self._chores[f"look up {action}"] = Reconciler(*duty).start
+            if settled_of(receiver):
+                self._chores[f"run the settled function of {action}"] = Callbacks(*duty).start
 
     async def do_if_due(self) -> bool:
         run = self._run

@@ -9,7 +9,7 @@ from datetime import datetime
 from types import SimpleNamespace
 from typing import Any
 
-from earmark.ledger.flows import ReceiverLike, could_have_made, look_up, receiver_of
+from earmark.ledger.flows import ReceiverLike, could_have_made, finder_of, look_up, receiver_of
 from earmark.runtime import host
 from earmark.runtime.run import Run, Tasks, log
 from earmark.spending.due import DueLookup, due_lookups, take_lookups
@@ -27,6 +27,7 @@ class Reconciler:
 
     def __init__(self, run: Run, tasks: Tasks, action: str, receiver: ReceiverLike) -> None:
         self._run, self._tasks, self._action = run, tasks, action
+        self._turn = f"{type(self).__name__} of {action}"
         self._hangs = False
         self._declared = receiver
         self._after: tuple[datetime, str] | None = None
@@ -37,27 +38,35 @@ class Reconciler:
             enforces_deadline=getattr(target, "enforces_deadline", False),
             remembers_for=getattr(target, "remembers_for", None),
         )
-        for name in ("lookup", "cancel"):
-            if method := getattr(target, name, None):
+        methods = {"lookup": finder_of(target), "cancel": getattr(target, "cancel", None)}
+        for name, method in methods.items():
+            if method:
                 setattr(self._receiver, name, functools.partial(self._ask, method))
 
     async def start(self) -> bool:
         """Start the lookups that are due, unless the last are still under way."""
         run = self._run
-        if self._action in self._tasks or (run.drain and self._hangs):
+        if self._turn in self._tasks or (run.drain and self._hangs):
             return False
-        page = await run.session.run(
-            due_lookups, self._action, budgets=run.settings.budgets, after=self._after, limit=_PAGE
-        )
+        page = await self._due(_PAGE)
         if not (own := [due.id for due in page if self._is_own(due)]):
             self._after = (page[-1].due_at, page[-1].id) if len(page) == _PAGE else None
             return self._after is not None
         # A thread that hangs cannot be stopped, so such a receiver gets one at a time.
         limit = 1 if self._hangs else MAX_LOOKUPS
-        lookups = await run.session.run(take_lookups, self._action, ids=own, limit=limit)
+        lookups = await self._take(own, limit)
         if lookups and run.takes_work:
-            run.spawn(self._tasks, self._action, self._look_up_all(lookups))
+            run.spawn(self._tasks, self._turn, self._do_all(lookups))
         return True
+
+    async def _due(self, limit: int) -> list[DueLookup]:
+        run = self._run
+        return await run.session.run(
+            due_lookups, self._action, budgets=run.settings.budgets, after=self._after, limit=limit
+        )
+
+    async def _take(self, ids: list[str], limit: int) -> list[Lookup]:
+        return await self._run.session.run(take_lookups, self._action, ids=ids, limit=limit)
 
     def _is_own(self, due: DueLookup) -> bool:
         if due.args is None or could_have_made(self._declared, due.args):
@@ -74,15 +83,15 @@ class Reconciler:
             )
         return False
 
-    async def _look_up_all(self, lookups: list[Lookup]) -> None:
+    async def _do_all(self, lookups: list[Lookup]) -> None:
         self._hangs = False
-        await asyncio.gather(*map(self._look_up, lookups))
+        await asyncio.gather(*map(self._do, lookups))
         self._run.look_again()
 
-    async def _look_up(self, lookup: Lookup) -> None:
-        before = lookup.operation
+    async def _do(self, taken: Lookup) -> None:
+        before = taken.operation
         try:
-            after = await look_up(self._run.session, lookup, self._receiver)
+            after = await look_up(self._run.session, taken, self._receiver)
         except EarmarkError as error:
             log.warning(
                 "The lookup of %s was not recorded, and will be repeated: %s", before.id, error

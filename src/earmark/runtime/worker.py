@@ -13,7 +13,7 @@ from datetime import timedelta
 from typing import Any, Generic, TypeVar, overload
 
 from earmark.admission.queries import MAX_HANDLERS
-from earmark.ledger.flows import ReceiverLike, can_be_asked, receiver_of
+from earmark.ledger.flows import ReceiverLike, can_be_asked, receiver_of, settled_of
 from earmark.ledger.front import AsyncLedger, Ledger
 from earmark.runtime.handler import Handler
 from earmark.runtime.host import Host
@@ -174,7 +174,7 @@ def _thread(name: str, work: Callable[[], None]) -> threading.Thread:
 def _handlers_and_receivers(
     work: Iterable[Callable[..., Any]], receivers: Mapping[str, ReceiverLike]
 ) -> tuple[dict[tuple[str, int], Handler[Any]], dict[str, ReceiverLike]]:
-    """The handlers by workflow and version, and the receivers that can be asked by action."""
+    """The handlers by workflow and version, and by action the receivers that give a worker work."""
     handlers: dict[tuple[str, int], Handler[Any]] = {}
     named = {check_id(name): receiver_of(receiver) for name, receiver in receivers.items()}
     for name, receiver in named.items():
@@ -195,4 +195,6 @@ def _handlers_and_receivers(
             raise InvalidInput(f"Two actions are named {action.name}. Give one of them a name=.")
     if len(handlers) > MAX_HANDLERS:
         raise InvalidInput(f"A worker takes {MAX_HANDLERS} handlers. Share them among several.")
-    return handlers, {name: one for name, one in named.items() if can_be_asked(one)}
+    return handlers, {
+        name: one for name, one in named.items() if can_be_asked(one) or settled_of(one)
+    }

@@ -37,7 +37,9 @@ class Source(NamedTuple):
 
 OPERATIONS = Source(
     "operations",
-    "id, budget, unit, state, held, CASE state WHEN 'unknown' THEN dispatched_at END, NULL",
+    # A pending operation begins to wait once it has taken longer than its receiver said.
+    "id, budget, unit, state, held, CASE WHEN pending = 1 THEN pending_until "
+    "WHEN state = 'unknown' THEN dispatched_at END, NULL",
     "settled_at IS NULL",
 )
 JOBS = Source(

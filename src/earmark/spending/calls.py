@@ -69,6 +69,7 @@ def begin_call(
     task_labels: Labels | None = None,
     also: Amounts = (),
     least: Amounts = (),
+    calls_back: bool = False,
 ) -> DispatchClaim | None:
     """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
 
@@ -76,6 +77,7 @@ def begin_call(
 
     `also` measures the same call in other units. With `least`, the hold is lowered to what is left,
     down to those amounts; if they fit only once other calls settle, and it `may_wait`, there is no answer.
+    `calls_back` says that the action has a `settled` function, which each outcome makes due.
     """
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
@@ -95,6 +97,7 @@ def begin_call(
         ask_only,
         may_wait,
         measures(least),
+        calls_back,
     )
     refusable = Refusable(budgets, identity, proposal)
     if denied := add_task_labels(tx, budgets, proposal, task_labels):

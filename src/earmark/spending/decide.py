@@ -66,6 +66,8 @@ def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Ver
     operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
     if (quote.amount, quote.also) != (attempt.proposal.amount, attempt.proposal.also):
         operation = replace(operation, lowered=True)
+    if attempt.calls_back:
+        operation = replace(operation, callback_tries=0)
     facts = {"amount": quote.amount, "digest": quote.digest, "tool_call_id": attempt.tool_call_id}
     return proceed(
         DispatchClaim(operation, call_for(operation, quote)),

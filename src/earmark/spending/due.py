@@ -27,6 +27,8 @@ FIRST_WAIT = timedelta(seconds=5)
 Count = Annotated[int, Field(ge=1, le=100)]
 MAX_BUDGETS = 100
 """Paths that one worker's lookups can be limited to."""
+Budgets = Annotated[list[Path], Field(max_length=MAX_BUDGETS)]
+Ids = Annotated[list[Id], Field(min_length=1, max_length=100)]
 
 
 @dataclass(frozen=True)
@@ -48,20 +50,36 @@ def due_lookups(
     tx: Tx,
     action: Id,
     *,
-    budgets: Annotated[list[Path], Field(max_length=MAX_BUDGETS)] | None = None,
+    budgets: Budgets | None = None,
     after: tuple[Instant, Id] | None = None,
     limit: Count = 10,
 ) -> list[DueLookup]:
     """An action's operations that are due a lookup, oldest first, for a worker to pick its own."""
+    return due_page(tx, _due(tx, action), "due_at", budgets, after, limit)
+
+
+def due_page(
+    tx: Tx,
+    due: Condition,
+    time: str,
+    budgets: list[str] | None,
+    after: tuple[datetime, str] | None,
+    limit: int,
+) -> list[DueLookup]:
+    """The operations that are `due`, in the order of their column `time`."""
     conditions = [] if budgets is None else [joined([subtree(path) for path in budgets], "OR")]
     if after is not None:
-        conditions.append(("(due_at, id) > (?, ?)", (to_micros(after[0]), after[1])))
-    where, values = _due(tx, action, *conditions)
-    found = tx.find(OPERATIONS, f"{where} ORDER BY due_at, id LIMIT {limit}", *values)
+        conditions.append((f"({time}, id) > (?, ?)", (to_micros(after[0]), after[1])))
+    where, values = joined([due, *conditions])
+    found = tx.find(OPERATIONS, f"{where} ORDER BY {time}, id LIMIT {limit}", *values)
     tx.load([Wanted(QUOTES, (one.quote_id,)) for one in found])
     return [
-        DueLookup(one.id, one.due_at or tx.now, load_quote(tx, one.quote_id).args) for one in found
+        DueLookup(one.id, getattr(one, time), load_quote(tx, one.quote_id).args) for one in found
     ]
+
+
+def among(ids: list[str] | None) -> list[Condition]:
+    return [(f"id IN ({', '.join('?' * len(ids))})", ids)] if ids else []
 
 
 @command(try_without_lock=True)
@@ -69,21 +87,21 @@ def take_lookups(
     tx: Tx,
     action: Id,
     *,
-    ids: Annotated[list[Id], Field(min_length=1, max_length=100)] | None = None,
+    ids: Ids | None = None,
     limit: Count = 10,
 ) -> list[Lookup]:
     """Take an action's operations that are due a lookup, of `ids` if they are given.
 
     Each is put off until its next turn.
     """
-    chosen = [(f"id IN ({', '.join('?' * len(ids))})", ids)] if ids else []
-    where, values = _due(tx, action, *chosen)
+    where, values = _due(tx, action, *among(ids))
     found = tx.find(OPERATIONS, f"{where} ORDER BY due_at LIMIT {limit}", *values)
     if found:
         tx.lock(*{root_lock(operation.budget) for operation in found})
     for operation in found:
         settled_at = operation.settled_at or tx.now
-        given_up = operation.state is RELEASED and tx.now >= settled_at + REMEMBERS_FOR
+        expected_by = max(settled_at, operation.pending_until or settled_at)
+        given_up = operation.state is RELEASED and tx.now >= expected_by + REMEMBERS_FOR
         next_turn = None if given_up else tx.now + back_off(operation.lookups, FIRST_WAIT)
         tx.put(OPERATIONS, replace(operation, due_at=next_turn))
     return [lookup_for(tx, operation) for operation in found]

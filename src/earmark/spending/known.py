@@ -47,6 +47,8 @@ class Attempt:
     may_wait: bool = True
     least: Sequence[Amount] = ()
     """The smallest hold that is of use, if the caller can make do with less than it asks."""
+    calls_back: bool = False
+    """Its action has a `settled` function."""
 
 
 class Request(NamedTuple):

@@ -163,7 +163,8 @@ class Operation:
     `reason` says why it is released, unknown or disputed, and `code` which recheck released it.
     `key` has the key's fields as text, and `reference` is the receiver's own id for the payment.
     `observed` says what observed rules would have done. `lowered` says that the call asked for more,
-    and was fitted to what was left.
+    and was fitted to what was left. `pending` says that the receiver has accepted it and not finished,
+    `reversed` that it succeeded and then failed, and `outside` that it was booked with `record`.
     """
 
     id: str
@@ -214,6 +215,22 @@ class Operation:
     """The call measured in other units: what is held at first, and then what was used."""
     grants: Hidden[tuple[str, ...] | None] = hidden()
     """The meters of the grants that voted for it."""
+    pending: bool = False
+    reversed: bool = False
+    outside: bool = False
+    pending_until: Hidden[datetime | None] = hidden()
+    """When the `within` of its first `Pending` ends."""
+    by_person: Hidden[bool] = hidden(False)
+    """A person settled it, and its receiver has not said the same."""
+    failed: Hidden[bool] = hidden(False)
+    """It is known to have failed for good, so a receiver's word that it succeeded is older news."""
+    was_committed: Hidden[Amount | None] = hidden()
+    was_credited: Hidden[Amount | None] = hidden()
+    """Its figures before its last reversal."""
+    callback_tries: Hidden[int | None] = hidden()
+    """How often workers have tried its action's `settled`, or None if the action has none."""
+    callback_at: Hidden[datetime | None] = hidden()
+    """When a worker is to run `settled`. It is None once that has run for the present outcome."""
 
 
 @dataclass(frozen=True)
@@ -294,3 +311,12 @@ class Credit:
     key: str
     amount: Amount
     created_at: datetime
+
+
+@dataclass(frozen=True)
+class EarlyFailure:
+    """A payment made outside the gate, whose failure was heard of before its success."""
+
+    root: str
+    reference: str
+    reason: str

@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
 from earmark.spending.access import budgets_on, check_reader
-from earmark.spending.evidence import reference_text
+from earmark.spending.evidence import MAX_REFERENCE, reference_text
 from earmark.spending.records import Operation
 from earmark.spending.tables import OPERATIONS
 from earmark.store.command import query
 from earmark.store.paging import subtree, unindexed
+from earmark.store.table import ANY_WORDS
 from earmark.store.tx import Tx
+from earmark.values.errors import InvalidInput
 from earmark.values.names import Path, Text
+
+
+def _checked(reference: str) -> str:
+    if (text := reference_text(reference)) is None:
+        raise InvalidInput("The reference is empty. Give the receiver's own id for the payment.")
+    return text
+
+
+Reference = Annotated[str, Field(max_length=MAX_REFERENCE), AfterValidator(_checked)]
+
+
+def stored_form(reference: str) -> str | None:
+    """A reference as its column has it."""
+    return (text := reference_text(reference)) and ANY_WORDS.write(text)
 
 
 def with_reference(tx: Tx, path: str, reference: str) -> Operation | None:
     """The newest operation under `path` that has this reference."""
     where, values = subtree(path, unindexed("budget"))
-    newest = f"reference = ? AND {where} ORDER BY created_at DESC LIMIT 1"
-    found = tx.find(OPERATIONS, newest, reference_text(reference), *values)
+    newest = f"reference = ? AND {where} ORDER BY created_at DESC, id DESC LIMIT 1"
+    found = tx.find(OPERATIONS, newest, stored_form(reference), *values)
     return found[0] if found else None
 
 

@@ -60,6 +60,12 @@ def repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
 
 @decision
 def _repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
+    if earlier.outside:
+        raise Conflict(
+            f"{earlier.action} with this key was already paid outside the gate ({earlier.id}, "
+            f"{earlier.amount}). Do not pay it again.",
+            operation=earlier,
+        )
     if earlier.args_digest != attempt.proposal.args_digest:
         raise Conflict(
             f"{earlier.action} was already called with this key and other arguments ({earlier.id}, "

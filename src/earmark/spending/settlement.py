@@ -14,8 +14,9 @@ from earmark.spending import (
 )
 from earmark.spending.access import load_operation, load_quote, lock_operation, plan_for
 from earmark.spending.apply import apply
-from earmark.spending.evidence import Applied, Evidence, NoEffect
+from earmark.spending.evidence import Accepted, Applied, Evidence, NoEffect, Report
 from earmark.spending.known import Known
+from earmark.spending.outside import check_reconciler
 from earmark.spending.quotes import Amounts, measures
 from earmark.spending.records import Credit, Lookup, Operation
 from earmark.spending.tables import CREDITS, OPERATIONS, QUOTES
@@ -27,7 +28,7 @@ from earmark.values.amount import Amount, AmountLike, from_micros
 from earmark.values.clock import Duration, Instant, duration
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict, Denied, InvalidInput
-from earmark.values.names import ADMIN, Id, Path, Text, Token
+from earmark.values.names import Id, Path, Text, Token
 from earmark.values.records import replace
 
 
@@ -58,9 +59,13 @@ def _settle_plan(a: dict[str, Any], lease: str | None) -> Plan:
 
 @command(plan=_settle_plan, planned=True)
 def settle(
-    tx: Tx, id: Id, token: Token, evidence: Evidence | None, *, error: Text | None = None
+    tx: Tx, id: Id, token: Token, evidence: Report | None, *, error: Text | None = None
 ) -> Operation:
-    """Report what came of a claimed dispatch. With no evidence, it stays unknown and held."""
+    """Report what came of the dispatch of `id`, which `token` claimed.
+
+    `evidence` is an `Applied`, a `NoEffect` or a `Pending`. With none, the operation stays unknown
+    and held, and `error` says how the call ended.
+    """
     return _settle(tx, id, token, evidence, error)
 
 
@@ -70,7 +75,7 @@ def end_call(
     task: Path,
     id: Id,
     token: Token,
-    evidence: Evidence | None,
+    evidence: Report | None,
     *,
     error: Text | None = None,
     estimate: bool = False,
@@ -94,7 +99,7 @@ def _settle(
     tx: Tx,
     id: str,
     token: str,
-    evidence: Applied | NoEffect | None,
+    evidence: Applied | NoEffect | Accepted | None,
     error: str | None,
     estimate: bool = False,
     also: tuple[Amount, ...] = (),
@@ -105,29 +110,32 @@ def _settle(
         raise Denied(f"That is not the token that claimed {id}. Reconcile or resolve it instead.")
     if evidence is None:
         return _apply(tx, settling.unanswered(before, error, known))
+    if isinstance(evidence, Accepted):
+        return _apply(tx, settling.pending(before, evidence, known, by="apply"))
     after = settling.measured(before, _weigh(tx, known, before, evidence), estimate, also)
     by = "estimate" if estimate and isinstance(evidence, Applied) else "apply"
     return _apply(tx, settling.book(before, after, evidence, known, by=by))
 
 
-def _check_reconciler(tx: Tx, budgets: checks.Budgets, operation: Operation) -> None:
+def check_may_look_up(tx: Tx, budgets: checks.Budgets, operation: Operation) -> None:
     if not checks.has_role(budgets, tx.actor, "reconcilers"):
         checks.check_own_spending(budgets, tx.actor, operation.actor)
 
 
 def lookup_for(tx: Tx, operation: Operation) -> Lookup:
-    if operation.dispatched_at is None or operation.state is SUCCEEDED:
+    if operation.dispatched_at is None or operation.state is SUCCEEDED or operation.failed:
         return Lookup(operation, None, tx.now, may_cancel=False)
     call = decide.call_for(operation, load_quote(tx, operation.quote_id))
     stalled = operation.state is UNKNOWN and not transitions.is_running(operation, tx.now)
-    return Lookup(operation, call, tx.now, may_cancel=stalled and not operation.disputed)
+    left_alone = operation.disputed or transitions.is_expected(operation, tx.now)
+    return Lookup(operation, call, tx.now, may_cancel=stalled and not left_alone)
 
 
 @command(try_without_lock=True, rechecks=True)
 def begin_lookup(tx: Tx, id: Id) -> Lookup:
     """Say what to ask the receiver about, and when the asking began."""
     operation, budgets = load_operation(tx, id)
-    _check_reconciler(tx, budgets, operation)
+    check_may_look_up(tx, budgets, operation)
     return lookup_for(tx, operation)
 
 
@@ -136,7 +144,7 @@ def end_lookup(
     tx: Tx,
     id: Id,
     started_at: Instant,
-    evidence: Evidence | None,
+    evidence: Report | None,
     *,
     cancelled: bool = False,
     error: Text | None = None,
@@ -145,10 +153,12 @@ def end_lookup(
 ) -> Operation:
     """Record what a lookup found, or what the receiver said when it was asked to cancel."""
     before, known = _lock(tx, id)
-    _check_reconciler(tx, known.budgets, before)
+    check_may_look_up(tx, known.budgets, before)
     if before.dispatched_at is None:
         return before
     by = "cancel" if cancelled else "lookup"
+    if isinstance(evidence, Accepted):
+        return _apply(tx, settling.pending(before, evidence, known, by))
     if (
         evidence is None
         and error is None
@@ -166,26 +176,60 @@ def end_lookup(
 
 
 @command()
-def resolve(tx: Tx, id: Id, evidence: Evidence, *, note: Text = "") -> Operation:
-    """Say, as a person, what became of a dispatch. Agreeing with the ledger closes a contradiction."""
+def resolve(
+    tx: Tx, id: Id, evidence: Evidence, *, note: Text = "", amend: bool = False
+) -> Operation:
+    """Say, as a person, what became of the dispatch `id`: `evidence` is `Applied` or `NoEffect`.
+
+    Agreeing with the ledger closes a contradiction, and `Applied` undoes a reversal. The journal
+    keeps `note`. With `amend`, it corrects an operation that was settled on a person's word alone,
+    even to a lower amount or to no effect.
+    """
     before, known = _lock(tx, id)
-    checks.check_approver(known.budgets, tx.actor, before.actor)
+    checks.check_approver(known.budgets, tx.actor, _spender(before))
     if before.dispatched_at is None:
         raise Conflict(
             f"{id} was never dispatched, so there is nothing to resolve. A reservation can be "
             "cancelled.",
             operation=before,
         )
-    after = transitions.after_resolution(before, evidence, tx.now)
-    return _apply(tx, settling.book(before, after, evidence, known, by="person", note=note or None))
+    judge = transitions.after_amendment if amend else transitions.after_resolution
+    after = judge(before, evidence, tx.now)
+    facts = {"by": "person", "note": note or None, "amended": amend or None}
+    return _apply(tx, settling.book(before, after, evidence, known, **facts))
+
+
+def _spender(operation: Operation) -> str:
+    """Whose payment it is. Whoever records an outside payment did not make it."""
+    return "" if operation.outside else operation.actor
+
+
+@command()
+def reverse(tx: Tx, id: Id, *, reason: Text) -> Operation:
+    """Say that the payment `id`, which succeeded, has since failed for `reason`.
+
+    Its money, less any credits, returns to the window where it was committed. The same call is then
+    a new payment. For money that comes back from a payment that stands, use `credit`.
+    """
+    before, known = _lock(tx, id)
+    check_may_reverse(known, before)
+    return _apply(tx, settling.reverse(before, reason, known))
+
+
+def check_may_reverse(known: Known, operation: Operation) -> None:
+    check_reconciler(known.budgets, known.actor, "reverse")
+    if known.actor == _spender(operation):
+        raise Denied(f"{known.actor} made this payment, so another reconciler must reverse it.")
 
 
 @command()
 def credit(tx: Tx, id: Id, amount: AmountLike, *, key: Id) -> Operation:
-    """Book money that came back, once for each key, in the window where it was committed."""
+    """Book `amount` that came back from the payment `id`, in the window where it was committed.
+
+    `key` names this credit, so that giving it again books nothing more.
+    """
     before, known = _lock(tx, id)
-    if tx.actor != ADMIN and not checks.has_role(known.budgets, tx.actor, "reconcilers"):
-        raise Denied(f"{tx.actor} is not one of that budget's reconcilers, who alone may credit.")
+    check_reconciler(known.budgets, tx.actor, "credit")
     back = Amount.parse(amount)
     if (earlier := tx.get(CREDITS, id, key)) is not None:
         if earlier.amount != back:

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from earmark.spending import meters, news, transitions, votes
-from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.evidence import Accepted, Applied, NoEffect
 from earmark.spending.known import Known
 from earmark.spending.records import Operation, Quote
 from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
 from earmark.spending.verdict import Change, MoveOperation, Verdict, journal, proceed, replay
-from earmark.values.amount import Amount
+from earmark.values.amount import Amount, from_micros
+from earmark.values.clock import stamp
+from earmark.values.errors import Conflict
 from earmark.values.records import replace
+
+CALLERS_TURN = timedelta(seconds=5)
+"""How long the caller that settled an operation has to run `settled`, before a worker does."""
 
 
 def is_unusual(operation: Operation, evidence: Applied | NoEffect) -> bool:
@@ -53,8 +59,13 @@ def book(
     before: Operation, after: Operation, evidence: Applied | NoEffect, known: Known, **facts: Any
 ) -> Verdict:
     """Store what the evidence did. Evidence that changes nothing is journalled all the same."""
+    by = facts.get("by")
     if after.state is not before.state:
         verb = after.state.value
+        if by == "person" or after.by_person:
+            after = replace(after, by_person=by == "person")
+    elif facts.get("amended") and after.state is SUCCEEDED:
+        verb = "amended"
     elif after.disputed and not before.disputed:
         verb = "disputed"
     else:
@@ -62,9 +73,11 @@ def book(
     if isinstance(evidence, NoEffect):
         facts |= {"evidence": evidence.kind, "reason": evidence.reason}
     else:
-        amount = after.committed if verb == "succeeded" else evidence.amount
+        is_new = verb in ("succeeded", "amended") or after.committed != before.committed
+        amount = after.committed if is_new else evidence.amount
         late = before.state is RELEASED or None
         facts |= {"amount": amount, "late": late, "reason": after.reason}
+    after = _call_back(before, after, known.now, by_caller=by == "apply")
     changes: list[Change] = [
         MoveOperation(known.budgets, before, after),
         journal(after.budget, f"operation.{verb}", after.id, **facts),
@@ -75,12 +88,83 @@ def book(
     return proceed(after, *changes)
 
 
+def _call_back(before: Operation, after: Operation, now: datetime, by_caller: bool) -> Operation:
+    """Make the action's `settled` due, in the commit that changes the outcome."""
+    if after.callback_tries is None or after.state is UNKNOWN:
+        return after
+    if (after.state, after.committed) == (before.state, before.committed):
+        return after
+    return replace(after, callback_tries=0, callback_at=now + CALLERS_TURN if by_caller else now)
+
+
+def pending(before: Operation, accepted: Accepted, known: Known, by: str) -> Verdict:
+    """The receiver has the call and has not finished. `by` says where that was heard."""
+    after = transitions.after_acceptance(before, accepted, known.now)
+    if by == "apply" and after.pending and not after.raised:
+        after = replace(after, raised=True, due_at=known.now)
+    elif by in ("lookup", "cancel"):
+        after = replace(after, lookups=after.lookups + 1)
+    elif after is before:
+        return replay(before)
+    until = after.pending_until if after.pending else None
+    changes: list[Change] = [MoveOperation(known.budgets, before, after)]
+    if after.contradicted and not before.contradicted:
+        changes += _contradiction(after, by)
+    elif until is None:
+        changes.append(journal(after.budget, "operation.noted", after.id, by=by))
+    else:
+        changes.append(
+            journal(after.budget, "operation.pending", after.id, by=by, until=stamp(until))
+        )
+    return proceed(after, *changes)
+
+
+def contradict(before: Operation, reason: str, known: Known, by: str) -> Verdict:
+    """Put a settled operation to a person, and move no money."""
+    if before.contradicted:
+        return replay(before)
+    after = transitions.contradicted(before, reason)
+    return proceed(after, MoveOperation(known.budgets, before, after), *_contradiction(after, by))
+
+
+def _contradiction(operation: Operation, by: str) -> list[Change]:
+    return [
+        journal(
+            operation.budget, "operation.contradicted", operation.id, by=by, reason=operation.reason
+        ),
+        news.operation_in_doubt(news.Occasion.CONTRADICTION, operation),
+    ]
+
+
+def reverse(before: Operation, reason: str, known: Known) -> Verdict:
+    """A payment that succeeded has since failed."""
+    if before.reversed:
+        return replay(before)
+    if before.state is not SUCCEEDED:
+        advice = " Reconcile or resolve it." if before.state is UNKNOWN else ""
+        raise Conflict(
+            f"{before.id} is {before.state}, and only a payment that succeeded can be reversed."
+            + advice,
+            operation=before,
+        )
+    after = replace(transitions.reversal(before, known.now, reason), by_person=False)
+    after = _call_back(before, after, known.now, by_caller=False)
+    back = from_micros(before.committed.micros - before.credited.micros, before.amount.unit)
+    return proceed(
+        after,
+        MoveOperation(known.budgets, before, after),
+        journal(after.budget, "operation.reversed", after.id, amount=back, reason=reason),
+        news.payment_reversed(before, reason),
+    )
+
+
 def unanswered(before: Operation, error: str | None, known: Known) -> Verdict:
     """A call ended with no evidence. Its money stays held, and a lookup is due at once."""
     if before.state is not UNKNOWN or before.raised or before.disputed:
         return replay(before)
     reason = f"the call ended with {error or 'no answer'}"
-    after = replace(before, raised=True, reason=reason, due_at=known.now)
+    standing = before.reason if before.pending else reason
+    after = replace(before, raised=True, reason=standing, due_at=known.now)
     return proceed(
         after,
         journal(before.budget, "operation.unanswered", before.id, reason=reason),

@@ -114,7 +114,17 @@ OPERATIONS = Table(
     erased=JSON,
     also=AMOUNTS,
     grants=TUPLE,
+    pending=FLAG,
+    reversed=FLAG,
+    outside=FLAG,
+    pending_until=TIME,
+    by_person=FLAG,
+    failed=FLAG,
+    was_committed=MICROS,
+    was_credited=MICROS,
+    callback_at=TIME,
 )
+EARLY_FAILURES = Table("early_failures", r.EarlyFailure, "root", "reference", reason=ANY_WORDS)
 CREDITS = Table("credits", r.Credit, "operation_id", "key", amount=MICROS, created_at=TIME)
 
 TABLE_OF: dict[type, Table[Any]] = {r.Quote: QUOTES, r.Requests: REQUESTS, r.Credit: CREDITS}

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.evidence import Accepted, Applied, NoEffect
 from earmark.spending.records import Approval, ApprovalState, Operation, OperationState
 from earmark.values.amount import Amount, from_micros
 from earmark.values.clock import stamp
@@ -20,11 +20,13 @@ RELEASED = OperationState.RELEASED
 
 TRANSITIONS: dict[tuple[OperationState | None, OperationState], str] = {
     (None, RESERVED): "checks pass",
+    (None, SUCCEEDED): "recorded from outside",
     (RESERVED, UNKNOWN): "dispatch is claimed",
     (RESERVED, RELEASED): "recheck fails, cancel or expiry",
     (UNKNOWN, SUCCEEDED): "evidence of the effect",
     (UNKNOWN, RELEASED): "evidence that none can happen",
     (RELEASED, SUCCEEDED): "late evidence",
+    (SUCCEEDED, RELEASED): "reversed or amended",
 }
 
 PENDING = ApprovalState.PENDING
@@ -66,7 +68,7 @@ def check_approval_move(before: Approval | None, after: Approval) -> None:
 def _move(operation: Operation, state: OperationState, **changes: Any) -> Operation:
     if (operation.state, state) not in TRANSITIONS:
         raise RuntimeError(f"No transition leads from {operation.state} to {state}.")
-    return replace(operation, state=state, **changes)
+    return replace(operation, state=state, pending=False, **changes)
 
 
 def claimed(operation: Operation, claim: str, now: datetime, after: timedelta) -> Operation:
@@ -94,7 +96,7 @@ def released(
 
 def _succeeded(operation: Operation, now: datetime, cost: Amount, evidence: Applied) -> Operation:
     late = operation.state is RELEASED
-    kept = operation.disputed and evidence.result is None
+    kept = (operation.disputed or operation.reversed) and evidence.result is None
     return _move(
         operation,
         SUCCEEDED,
@@ -111,6 +113,28 @@ def _succeeded(operation: Operation, now: datetime, cost: Amount, evidence: Appl
     )
 
 
+def reversal(operation: Operation, now: datetime, reason: str) -> Operation:
+    """A payment that succeeded has failed. Its figures are kept, in case a person undoes this."""
+    return replace(
+        _unpaid(operation, now, reason),
+        reversed=True,
+        failed=True,
+        was_committed=operation.committed,
+        was_credited=operation.credited,
+    )
+
+
+def _unpaid(operation: Operation, now: datetime, reason: str) -> Operation:
+    nothing = from_micros(0, operation.amount.unit)
+    after = released(operation, now, reason)
+    return replace(after, committed=nothing, credited=nothing, contradicted=False, estimated=False)
+
+
+def is_expected(operation: Operation, now: datetime) -> bool:
+    """Whether it is pending, and has not yet taken longer than its receiver said."""
+    return operation.pending and now < (operation.pending_until or now)
+
+
 def is_running(operation: Operation, now: datetime) -> bool:
     """Whether the caller that claimed it may still bring the answer."""
     waiting = operation.state is UNKNOWN and not operation.raised and not operation.disputed
@@ -121,8 +145,10 @@ def needs_person(operation: Operation, now: datetime) -> bool:
     """Whether it belongs in the inbox: nothing else is going to settle or explain it."""
     if operation.state is not UNKNOWN:
         return operation.contradicted
-    if is_running(operation, now):
+    if is_running(operation, now) or is_expected(operation, now):
         return False
+    if operation.pending:
+        return True
     overdue = now >= (operation.dispatched_at or now) + ATTENTION_AFTER
     return operation.disputed or overdue or not operation.lookups
 
@@ -135,17 +161,42 @@ def absence_is_proof(
     operation: Operation, started_at: datetime, now: datetime, remembers_for: timedelta
 ) -> bool:
     """Whether finding nothing, at a receiver that enforces deadlines, shows there was no effect."""
+    if operation.pending_until is not None:
+        return False
     # Either reading of the clock may be the wrong one, so both must be inside the span.
     forgotten_at = (operation.dispatched_at or operation.created_at) + remembers_for
     return all(too_late_to_arrive(operation) < at < forgotten_at for at in (started_at, now))
 
 
 def outcome_unknown(operation: Operation) -> OutcomeUnknown:
+    if operation.pending:
+        return OutcomeUnknown(
+            f"{operation.action} ({operation.id}) is pending: its receiver has accepted it and has "
+            f"not finished, so {operation.held} stays held. Do not send it again.",
+            operation=operation,
+        )
     return OutcomeUnknown(
         f"The outcome of {operation.action} ({operation.id}) is unknown, so {operation.held} stays "
         "held. Do not send it again: reconcile it, or have a person resolve it in the inbox.",
         operation=operation,
     )
+
+
+def after_acceptance(operation: Operation, accepted: Accepted, now: datetime) -> Operation:
+    """A dispatched operation, once its receiver has said that it is pending."""
+    if operation.reference is None and accepted.reference is not None:
+        operation = replace(operation, reference=accepted.reference)
+    if operation.pending_until is not None or operation.disputed:
+        return operation
+    until = now + accepted.within
+    if operation.state is UNKNOWN:
+        reason = "its receiver has accepted it, and has not finished"
+        return replace(operation, pending=True, pending_until=until, reason=reason)
+    if operation.state is RELEASED and operation.by_person:
+        # The person may not have known. After a receiver's own last word, this is only older news.
+        reason = "a person released it, but its receiver has accepted it and may yet pay"
+        return replace(contradicted(operation, reason), pending_until=until, due_at=now + MARGIN)
+    return operation
 
 
 def after_evidence(
@@ -156,12 +207,16 @@ def after_evidence(
     allowed_unasked: Callable[[Amount], bool],
 ) -> Operation:
     """A dispatched operation, once its receiver has spoken."""
+    if operation.failed:
+        return operation
     if isinstance(evidence, NoEffect):
         if operation.state is SUCCEEDED:
-            return _contradicted(operation, "it succeeded, but its receiver now reports no effect")
+            return contradicted(operation, "it succeeded, but its receiver now reports no effect")
         if operation.state is UNKNOWN and not operation.disputed:
             return released(operation, now, evidence.reason)
-        return operation if operation.disputed else replace(operation, due_at=None)
+        if operation.disputed:
+            return operation
+        return replace(operation, due_at=None, by_person=False, contradicted=False)
     reported = Amount.parse(evidence.amount or operation.amount)
     matches = digest_matches and reported.unit == operation.amount.unit
     cost = reported if matches else operation.amount
@@ -174,11 +229,13 @@ def after_evidence(
         if operation.result is None and not operation.result_gone:
             operation = replace(operation, result=evidence.result)
         operation = replace(operation, reference=operation.reference or evidence.reference)
-        if matches and (evidence.amount is None or cost == operation.committed):
+        # A receipt with no amount means the quote, which a person's figure may contradict.
+        repeated = evidence.amount is None and not operation.by_person
+        if operation.by_person and matches and cost >= operation.committed:
+            operation = replace(operation, by_person=False)
+        if matches and (repeated or cost == operation.committed):
             return operation
-        operation = _contradicted(
-            operation, f"it was settled at {operation.committed}, but {other}"
-        )
+        operation = contradicted(operation, f"it was settled at {operation.committed}, but {other}")
         return replace(
             operation, committed=max(operation.committed, cost if matches else operation.committed)
         )
@@ -190,6 +247,7 @@ def after_evidence(
         operation,
         held=max(operation.held, cost),
         disputed=True,
+        pending=False,
         due_at=None,
         result=evidence.result,
         result_gone=evidence.result_gone,
@@ -209,19 +267,14 @@ def after_resolution(
                 operation=operation,
             )
         if operation.state is RELEASED:
-            return operation
-        if now < (safe := too_late_to_arrive(operation)):
-            raise OutcomeUnknown(
-                f"The request of {operation.id} may still arrive. Look again after {stamp(safe)}.",
-                operation=operation,
-            )
-        # People can be wrong, so the reconciler goes on looking.
-        return replace(released(operation, now, evidence.reason), due_at=now + MARGIN)
-    cost = Amount.parse(evidence.amount or max(operation.amount, operation.held))
-    if cost.unit != operation.amount.unit:
-        raise InvalidInput(f"{operation.id} is in {operation.amount.unit}. Give its cost in that.")
+            return replace(operation, contradicted=False)
+        return _released_by_person(operation, now, evidence.reason)
+    if operation.reversed:
+        return _undo_reversal(operation, evidence, now)
+    cost = _cost(operation, evidence, max(operation.amount, operation.held))
     if operation.state is not SUCCEEDED:
-        return _succeeded(operation, now, cost, evidence)
+        # The person is the one who would be told of a contradiction, so there is none.
+        return replace(_succeeded(operation, now, cost, evidence), contradicted=False, failed=False)
     if evidence.amount is None:
         cost = operation.committed
     if cost < operation.committed:
@@ -229,8 +282,70 @@ def after_resolution(
             f"{operation.id} has committed {operation.committed}. Credit the difference.",
             operation=operation,
         )
-    return replace(operation, committed=cost, contradicted=False)
+    reference = operation.reference or evidence.reference
+    return replace(operation, committed=cost, reference=reference, contradicted=False)
 
 
-def _contradicted(operation: Operation, reason: str) -> Operation:
+def after_amendment(operation: Operation, evidence: Applied | NoEffect, now: datetime) -> Operation:
+    """An operation that a person settled, once a person has corrected that."""
+    if not operation.by_person:
+        advice = "Credit or reverse it instead." if operation.state is SUCCEEDED else "Resolve it."
+        raise Conflict(
+            f"{operation.id} was not settled on a person's word alone, so it cannot be amended. "
+            + advice,
+            operation=operation,
+        )
+    if operation.state is not SUCCEEDED:
+        return after_resolution(operation, evidence, now)
+    if isinstance(evidence, NoEffect):
+        _check_covers(operation, from_micros(0, operation.amount.unit), operation.credited)
+        return _released_by_person(operation, now, evidence.reason)
+    cost = _cost(operation, evidence, operation.amount)
+    _check_covers(operation, cost, operation.credited)
+    if evidence.result is not None:
+        operation = replace(operation, result=evidence.result, result_gone=False)
+    reference = evidence.reference or operation.reference
+    return replace(operation, committed=cost, reference=reference, contradicted=False, reason=None)
+
+
+def _released_by_person(operation: Operation, now: datetime, reason: str) -> Operation:
+    if now < (safe := too_late_to_arrive(operation)):
+        raise OutcomeUnknown(
+            f"The request of {operation.id} may still arrive. Look again after {stamp(safe)}.",
+            operation=operation,
+        )
+    # People can be wrong, so the reconciler goes on looking.
+    return replace(_unpaid(operation, now, reason), due_at=now + MARGIN)
+
+
+def _undo_reversal(operation: Operation, evidence: Applied, now: datetime) -> Operation:
+    cost = _cost(operation, evidence, operation.was_committed or operation.amount)
+    credited = operation.was_credited or operation.credited
+    _check_covers(operation, cost, credited)
+    return replace(
+        _succeeded(operation, now, cost, evidence),
+        credited=credited,
+        reversed=False,
+        failed=False,
+        contradicted=False,
+        reason="it was reversed, and a person undid that",
+    )
+
+
+def _cost(operation: Operation, evidence: Applied, otherwise: Amount) -> Amount:
+    cost = Amount.parse(evidence.amount or otherwise)
+    if cost.unit != operation.amount.unit:
+        raise InvalidInput(f"{operation.id} is in {operation.amount.unit}. Give its cost in that.")
+    return cost
+
+
+def _check_covers(operation: Operation, cost: Amount, credited: Amount) -> None:
+    if cost < credited:
+        raise Conflict(
+            f"{operation.id} has had {credited} credited, so it cannot have cost {cost}.",
+            operation=operation,
+        )
+
+
+def contradicted(operation: Operation, reason: str) -> Operation:
     return replace(operation, contradicted=True, reason=reason)
