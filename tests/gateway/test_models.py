@@ -1,6 +1,7 @@
 """The model gateway alone, between the real SDKs and a stand-in. Any token is good for its task."""
 
 import json
+import socket
 import threading
 from contextlib import ExitStack
 from decimal import Decimal
@@ -253,6 +254,45 @@ def test_a_provider_that_is_down_costs_nothing(ledger, post):
     answer = post("chat", {"url": f"http://127.0.0.1:{free_port()}"})
     assert (answer.status_code, answer.json()["error"]["code"]) == (502, "provider_unreachable")
     assert ledger.operations()[0].state == "released"
+
+
+def test_an_https_provider_is_reached_through_the_machines_proxy(ledger, post, monkeypatch):
+    asked, provider = [], f"127.0.0.1:{free_port()}"
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+
+        def refuse():
+            with proxy.accept()[0] as tunnel:
+                asked.append(tunnel.recv(4096))
+                tunnel.sendall(b"HTTP/1.1 403 No\r\nContent-Length: 0\r\n\r\n")
+
+        threading.Thread(target=refuse, daemon=True).start()
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        assert post("chat", {"url": f"https://{provider}"}).status_code == 502
+    assert asked[0].startswith(f"CONNECT {provider} ".encode())
+    assert ledger.operations()[0].state == "released"
+
+
+def test_compaction_needs_an_allowance_and_is_priced_by_its_usage(ledger, provider, gateway, http):
+    with pytest.raises(openai.BadRequestError, match="hosted_allowance"):
+        gpt(gateway("openai"), http).responses.compact(**RESPONSE)
+    gpt(gateway("openai", hosted_allowance="0.50 USD"), http).responses.compact(**RESPONSE)
+    [sent], [operation] = provider.requests, ledger.operations()
+    assert (json.loads(sent.body), str(operation.committed)) == (RESPONSE, "0.0004 USD")
+
+
+@pytest.mark.parametrize(("stream", "whole_hold"), [(True, False), (False, True)])
+def test_hanging_up_before_the_answer_is_estimated(ledger, provider, gateway, stream, whole_hold):
+    over = threading.Event()
+    provider.faults.append(lambda _: over.wait(60) and None)
+    body = json.dumps(MESSAGE | {"max_tokens": 64_000, "stream": stream})
+    head = f"POST /v1/messages HTTP/1.1\r\nHost: here\r\nx-api-key: {ONE}\r\nContent-Length: {len(body)}"
+    with socket.create_connection(("127.0.0.1", httpx2.URL(gateway("anthropic")).port)) as agent:
+        agent.sendall(f"{head}\r\n\r\n{body}".encode())
+        eventually(lambda: provider.requests)
+    [operation] = eventually(lambda: ledger.operations(state="succeeded").items)
+    over.set()
+    assert (operation.estimated, operation.committed == operation.amount) == (True, whole_hold)
 
 
 def test_a_refusal_has_the_providers_shape_and_is_not_retried(ledger, provider, gateway):

@@ -450,6 +450,16 @@ def test_openai_behind_a_proxy_gets_the_newer_name_alone(ledger, provider, conne
     assert sorted(o.state for o in ledger.operations()) == ["released"] + ["succeeded"] * 3
 
 
+def test_another_error_that_names_the_newer_bound_changes_nothing(provider, connect):
+    error = {"error": {"message": "There is no role 'max_completion_tokens'."}}
+    provider.faults += [lambda _: Reply(400, error)] * 2
+    caller = connect("chat")
+    with pytest.raises(openai.BadRequestError):
+        caller.ask(model="deepseek-chat")
+    caller.ask(model="deepseek-chat")
+    assert sent(provider)["max_tokens"] == 1000
+
+
 def test_signing_in_with_a_certificate_is_free(ledger):
     asked = []
 

@@ -93,6 +93,7 @@ def embeddings(body, usage):
 FORMATS = {
     "/v1/chat/completions": chat,
     "/v1/responses": responses,
+    "/v1/responses/compact": responses,
     "/v1/embeddings": embeddings,
     "/v1/messages": messages,
 }

@@ -35,8 +35,8 @@ class _Prepared:
     content: bytes
     body: Json
     pricing: Pricing | None = None
-    guessed_name: bool = False
-    """Its bound was put under `max_tokens`, which the server may turn out to refuse."""
+    guessed_for: tuple[str, str] | None = None
+    """The URL and model, if its bound was put under `max_tokens`, which they may refuse."""
 
 
 class Meter:
@@ -59,15 +59,16 @@ class Meter:
         """Send a paid request through `sender`, an httpx2 transport. A refusal is raised."""
         session = inside.session_for(blocking)
         content = request.read() if blocking else await request.aread()
-        while True:
-            prepared = await self._prepare(request, content, inside, session)
-            response = await self._attempt(request, prepared, inside, session, sender)
-            if not (prepared.guessed_name and prepared.pricing and response.status_code == 400):
-                return response
-            if _NEW_NAME.encode() not in b"".join(response.stream):  # type: ignore[arg-type]
-                return response
-            # OpenAI is behind this server, and asks for the newer name alone. That cost nothing.
-            self._refuse_old_name.add((prepared.pricing.url, prepared.pricing.tariff.name))
+        prepared = await self._prepare(request, content, inside, session, may_guess=True)
+        response = await self._attempt(request, prepared, inside, session, sender)
+        if prepared.guessed_for is None or not _asks_for_new_name(response):
+            return response
+        # OpenAI is behind this server. Its refusal cost nothing.
+        again = await self._prepare(request, content, inside, session, may_guess=False)
+        response = await self._attempt(request, again, inside, session, sender)
+        if response.is_success:
+            self._refuse_old_name.add(prepared.guessed_for)
+        return response
 
     async def check_reach(self, request: httpx2.Request, inside: Scope) -> None:
         """Refuse a free request, such as a count of tokens, that refers to another task's work."""
@@ -112,7 +113,12 @@ class Meter:
         return next((f for end, f in self.api.flavors.items() if path.endswith(end)), None)
 
     async def _prepare(
-        self, request: httpx2.Request, content: bytes, inside: Scope, session: Session
+        self,
+        request: httpx2.Request,
+        content: bytes,
+        inside: Scope,
+        session: Session,
+        may_guess: bool,
     ) -> _Prepared:
         path = request.url.path
         if (flavor := self._flavor(path)) is None:
@@ -123,13 +129,19 @@ class Meter:
         ask = self.api.ask(path, body, request.headers, content)
         stored = await self._recall(ask, body, inside, session)
         bound = self._bound(ask, body, pricing.tariff)
-        guessed = _NEW_NAME in body and self._name_for_server(body, unchanged, pricing)
+        server = pricing.url, pricing.tariff.name
+        guessed = (
+            may_guess
+            and flavor == "chat"
+            and server not in self._refuse_old_name
+            and self._use_old_name(body, unchanged, pricing)
+        )
         content = content if body == unchanged else to_json(body)
         inputs = self._most_inputs(ask, body, pricing, len(content), stored)
         each = [astuple(tariff.dearest(ask, inputs, pricing.at)) for tariff in tariffs]
         rates = Rates(*map(max, zip(*each, strict=True)))
         worst = WorstCase(ask, rates, inputs, bound, self._allowance(ask))
-        return _Prepared(worst, content, body, pricing, guessed)
+        return _Prepared(worst, content, body, pricing, server if guessed else None)
 
     def _pricing(self, url: httpx2.URL, flavor: str, body: Json) -> tuple[Pricing, list[Tariff]]:
         """The request's pricing, and every tariff that its hold must allow for."""
@@ -171,14 +183,14 @@ class Meter:
         body[ask.bound_names[0]] = bound
         return bound
 
-    def _name_for_server(self, body: Json, asked: Json, pricing: Pricing) -> bool:
-        """Many compatible servers ignore a chat's newer bound. Put it under the older name too.
+    def _use_old_name(self, body: Json, asked: Json, pricing: Pricing) -> bool:
+        """Many compatible servers ignore a chat's newer bound. Put it under the older name.
 
-        Returns whether it did.
+        Returns whether it did. `asked` is the body as the caller wrote it.
         """
-        tariff, server = pricing.tariff, self._prices.provider_at(pricing.url)
-        if body.get(_OLD_NAME) is not None or (pricing.url, tariff.name) in self._refuse_old_name:
+        if body.get(_NEW_NAME) is None or body.get(_OLD_NAME) is not None:
             return False
+        tariff, server = pricing.tariff, self._prices.provider_at(pricing.url)
         is_openais = models.is_openais(tariff.name)
         if (server and server.id in _READ_NEW_NAME) or _DEPLOYMENT.search(pricing.url):
             if is_openais or tariff.listed is None:
@@ -231,6 +243,14 @@ class Meter:
                 f"@earmark.action, with a client that does not have this transport{other_way}."
             )
         return WorstCase(Ask(), Rates(), 0, 0, self._options.allowance.micros)
+
+
+def _asks_for_new_name(response: httpx2.Response) -> bool:
+    # `Attempt` has read a 400's body into memory, where it can be read again.
+    stream = response.stream
+    if response.status_code != 400 or not isinstance(stream, httpx2.ByteStream):
+        return False
+    return _NEW_NAME.encode() in b"".join(stream)
 
 
 def _bounds(body: Json, ask: Ask) -> dict[str, int]:
