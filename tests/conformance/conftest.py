@@ -1,4 +1,5 @@
 import pytest
+from support.shop import Shop
 
 
 @pytest.fixture
@@ -12,3 +13,17 @@ def alice(ledger):
         reconcilers=["rae"],
     )
     return ledger.acting_as("alice")
+
+
+@pytest.fixture
+def agent(ledger):
+    """A spender on `acme`, which has no limit of its own. dana and erin approve there."""
+    ledger.set_budget("acme", spenders="agent", approvers=["dana", "erin"], reconcilers="rae")
+    return ledger.acting_as("agent")
+
+
+@pytest.fixture
+def shop(agent, receiver):
+    """The shop's actions, inside a task."""
+    with agent.task("acme"):
+        yield Shop(receiver)

@@ -111,3 +111,13 @@ def test_one_roots_slow_commit_does_not_hold_up_anothers_renewal(ledger, agent, 
     finally:
         let_go.set()
         first.join()
+
+
+def test_a_call_with_three_labels_under_five_rules(ledger, agent):
+    ledger.set_rule("acme", "cap", limit="150 USD/30 days", per="customer")
+    ledger.set_rule("acme", "lead", limit="50 USD", per="order", ask=True)
+    ledger.set_rule("acme", "finance", limit="500 USD/call", ask="fin")
+    ledger.set_rule("acme", "new", first=True, per="payee", ask=True, observe=True)
+    ledger.set_rule("acme", "known", unless={"payee": "b*"})
+    with agent.task("acme/ticket", labels={"customer": "c1", "order": "A-1", "payee": "bo"}):
+        assert round_trips(lambda: keyed(1)) == (5, 2)

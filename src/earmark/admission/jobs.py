@@ -23,8 +23,7 @@ from earmark.spending.access import (
 )
 from earmark.spending.budgets import new_task
 from earmark.spending.checks import has_lapsed, is_expired
-from earmark.spending.counters import recount
-from earmark.spending.records import ApprovalState
+from earmark.spending.recounts import put_budget
 from earmark.spending.tables import BUDGETS, QUOTES, RESOURCES
 from earmark.store.command import command
 from earmark.store.journal import HEADS
@@ -178,11 +177,10 @@ def _open_task(tx: Tx, job: Job, workflow: Workflow) -> Job:
     task = replace(before, limits=limits, owner=workflow.actor, job_id=job.id)
     if task == before:
         return job
-    tx.put(BUDGETS, task)
     if task.limits != before.limits:
         tx.record(job.budget, "budget.set", job.task, limits=task.limits)
     with tx.unplanned():
-        recount(tx, task)
+        put_budget(tx, before, task)
     return _read_again(tx, job)
 
 
@@ -251,9 +249,7 @@ def _pause(
     if quote is None:
         due_at = tx.now + duration(wait) if wait else tx.now
         return lifecycle.move(tx, job, PENDING, "it was handed back", due_at=due_at)
-    approval = approvals.latest(tx, quote.id)
-    answered = approval is not None and approval.state is not ApprovalState.PENDING
-    if answered or has_lapsed(quote, tx.now):
+    if not approvals.is_waiting(tx, quote) or has_lapsed(quote, tx.now):
         # Once is a race with the approver. A handler that keeps doing it must not spin.
         when = lifecycle.later(tx, job) if job.put_off else {"due_at": tx.now, "put_off": 1}
         return lifecycle.move(tx, job, PENDING, "its request is no longer open", **when)

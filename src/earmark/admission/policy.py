@@ -204,7 +204,7 @@ def _step(kind: str, name: str, table: dict[str, Any]) -> _Step:
     return _Step(kind, name, sort.setter.bind(name, **(sort.cleared | table)), tuple(table))
 
 
-@command()
+@command(may_be_slow=True)
 def apply_policy(
     tx: Tx,
     policy: Annotated[dict[str, Any], AfterValidator(lambda p: plain(p, MAX_POLICY, "The policy"))],
@@ -217,6 +217,7 @@ def apply_policy(
     if not dry_run:
         return _apply_all(tx, steps)
     entry = tx.last_entry
+    tx.is_dry_run = True
     tx.execute("SAVEPOINT dry_run")
     changes = _apply_all(tx, steps)
     tx.execute("ROLLBACK TO SAVEPOINT dry_run")

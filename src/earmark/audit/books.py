@@ -11,13 +11,14 @@ from earmark.audit.entries import read_facts
 from earmark.audit.reading import Progress, columns, pages, rows_among
 from earmark.audit.totals import Recount
 from earmark.spending.access import intact
-from earmark.spending.meters import Totals, meters_for, tally
+from earmark.spending.meters import Totals, counting, tally
 from earmark.spending.records import Budget, Operation
 from earmark.spending.tables import BUDGETS, OPERATIONS, QUOTES
 from earmark.spending.transitions import RELEASED, RESERVED, SUCCEEDED, UNKNOWN
 from earmark.store.table import Row
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount, from_micros
+from earmark.values.data import loads
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Corrupt, InvalidInput
 from earmark.values.names import lineage, root_of
@@ -70,10 +71,18 @@ def operations(tx: Tx, progress: Progress) -> Iterator[str]:
                 ):
                     yield f"The operation {id} {fault}."
             yield from _count(tx, recount, found)
+        lists = tx.rows("SELECT dropped FROM budgets WHERE dropped IS NOT NULL")
+        dropped = {name for (names,) in lists for name in loads(names)}
         key = ["budget", "ends", "unit", "span"]
         for rows in pages(tx, "counters", key, "held, committed, released", progress):
-            recount.add_stored(rows)
+            recount.add_stored([row for row in rows if _meter(row[0]) not in dropped])
         yield from recount.differences()
+
+
+def _meter(name: str) -> str:
+    """A meter's name, without the value that a rule counts under it."""
+    path, has_own_name, rest = name.partition("//")
+    return path + has_own_name + rest.partition("/")[0]
 
 
 def _count(tx: Tx, recount: Recount, found: list[Operation]) -> Iterator[str]:
@@ -90,7 +99,7 @@ def _count(tx: Tx, recount: Recount, found: list[Operation]) -> Iterator[str]:
     totals: Totals = {}
     for operation in found:
         on_path = [budgets[path] for path in lineage(operation.budget) if path in budgets]
-        tally(totals, meters_for(on_path, operation), operation)
+        tally(totals, counting(on_path, operation), operation)
     recount.add(totals)
 
 

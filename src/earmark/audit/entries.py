@@ -9,7 +9,7 @@ from earmark.store.journal import Entry
 from earmark.store.tx import Tx
 from earmark.values.names import root_of
 
-_TABLES = {"operation": "operations", "quote": "quotes", "job": "jobs"}
+_TABLES = {"operation": "operations", "quote": "quotes", "job": "jobs", "grant": "grants"}
 
 
 def noun_of(entry: Entry) -> str:

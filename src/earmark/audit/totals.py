@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import apsw
 
-from earmark.spending.meters import Totals
+from earmark.spending.meters import Totals, grant_id
 from earmark.store.table import Row
 from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch, stamp
@@ -44,13 +44,20 @@ class Recount:
             for name, stored, counted in zip(_FIGURES, figures[::2], figures[1::2], strict=True):
                 if stored != counted:
                     yield (
-                        f"The counter of {budget}{_window(span, ends)} has "
+                        f"The counter of {_owner(budget)}{_window(span, ends)} has "
                         f"{from_micros(stored, unit)} {name}, but its operations add up to "
                         f"{from_micros(int(counted), unit)}."
                     )
 
     def close(self) -> None:
         self._scratch.close(force=True)
+
+
+def _owner(meter: str) -> str:
+    if meter.startswith("/"):
+        return f"the grant {grant_id(meter)}"
+    path, _, rest = meter.partition("//")
+    return f"{path} ({rest})" if rest else path
 
 
 def _window(span: str, ends: int) -> str:

@@ -13,6 +13,7 @@ from earmark.console import lists
 from earmark.console.listing import REACH
 from earmark.spending import checks, counters, queries
 from earmark.spending.access import budgets_on
+from earmark.spending.meters import meter_of
 from earmark.spending.records import Balance, Budget, Operation
 from earmark.spending.tables import COUNTERS, OPERATIONS
 from earmark.spending.visibility import visible
@@ -145,7 +146,7 @@ def _counted(tx: Tx, budget: Budget, unit: str, window: Window) -> Chart:
     edges = _edges(window, budget.timezone, tx.now)
     ends = [to_micros(edge) for edge in edges[1:]]
     where = f"budget = ? AND ends IN ({', '.join('?' * len(ends))}) AND unit = ? AND span = ?"
-    found = tx.find(COUNTERS, where, budget.path, *ends, unit, window.value)
+    found = tx.find(COUNTERS, where, meter_of(budget).name, *ends, unit, window.value)
     committed = {counter.ends: counter.committed for counter in found}
     return _chart(budget, unit, window, edges, [committed.get(end, 0) for end in ends])
 

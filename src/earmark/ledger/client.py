@@ -28,6 +28,8 @@ PAUSES = (0.0, 0.05, 0.1, 0.2, 0.4, 0.8, 1.6)
 """Seconds before each new try, unless the server names a longer wait."""
 GIVE_UP = 4 * PATIENCE
 """Seconds after which no new try starts. One try may take as long: a server waits for locks too."""
+SLOW = 3600.0
+"""Seconds that one try may take, for a command that may have a long history to count."""
 _NOT_NOW = (408, 429, 502, 503, 504)
 _UNKNOWN_TO_SERVER = re.compile(
     r"^There is no command|^\w+: .*(not a known key|Unexpected keyword)"
@@ -53,12 +55,9 @@ class Client:
         self._open()
 
     def _open(self) -> None:
-        timeout = httpx2.Timeout(GIVE_UP, connect=PATIENCE / 2)
         # Loading the system's certificates takes longer than many calls, and http:// needs none.
         verify = self.location.startswith("https:") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        self._http = httpx2.Client(
-            headers=self._headers, timeout=timeout, limits=_LIMITS, verify=verify
-        )
+        self._http = httpx2.Client(headers=self._headers, limits=_LIMITS, verify=verify)
         # An async connection belongs to one event loop. Threads serve any, and outlive none.
         self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "earmark")
         self._pid = os.getpid()
@@ -75,7 +74,8 @@ class Client:
             raise wire.too_large()
         named = {wire.KEY: request.id, wire.ACTOR: request.actor, wire.LEASE: request.lease}
         headers = {name: quote(value) for name, value in named.items() if value} | trace_headers()
-        response = self._send(f"{self.location}/v1/{request.command.name}", headers, body)
+        url = f"{self.location}/v1/{request.command.name}"
+        response = self._send(url, headers, body, request.command.may_be_slow)
         answer: R = self._read(request, response)
         return answer
 
@@ -91,14 +91,15 @@ class Client:
             self._http.close()
         self._closed = True
 
-    def _send(self, url: str, headers: dict[str, str], body: bytes) -> httpx2.Response:
+    def _send(self, url: str, headers: dict[str, str], body: bytes, slow: bool) -> httpx2.Response:
         give_up = time.monotonic() + GIVE_UP
+        timeout = httpx2.Timeout(SLOW if slow else GIVE_UP, connect=PATIENCE / 2)
         pauses = iter(PAUSES)
         while True:
             self._check_open()
             pause = next(pauses, GIVE_UP)
             try:
-                response = self._http.post(url, headers=headers, content=body)
+                response = self._http.post(url, headers=headers, content=body, timeout=timeout)
             except httpx2.RequestError as error:
                 if time.monotonic() + pause >= give_up:
                     raise Unavailable(

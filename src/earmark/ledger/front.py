@@ -23,9 +23,11 @@ from earmark.ledger.task import Task
 from earmark.notifications import settings as _notifications
 from earmark.spending import approvals, outside, quotes, settlement
 from earmark.spending import budgets as _budgets
+from earmark.spending import grants as _grants
 from earmark.spending import inbox as _inbox
 from earmark.spending import operations as _operations
 from earmark.spending import queries as _spent
+from earmark.spending import rule_commands as _rules
 from earmark.spending.budgets import Limits
 from earmark.store.command import Backend
 from earmark.tokens import commands as _tokens
@@ -63,6 +65,9 @@ class _Front:
         return Task(self._session, path, limit, lease, labels)
 
     set_budget = method(_budgets.set_budget)
+    set_rule = method(_rules.set_rule)
+    remove_rule = method(_rules.remove_rule)
+    rules = method(_rules.rules)
     set_rate = method(_budgets.set_rate)
     freeze = method(_budgets.freeze)
     unfreeze = method(_budgets.unfreeze)
@@ -80,6 +85,9 @@ class _Front:
     approve = method(approvals.approve)
     reject = method(approvals.reject)
     revoke = method(approvals.revoke)
+    grant = method(_grants.grant)
+    grants = method(_grants.grants)
+    revoke_grant = method(_grants.revoke_grant)
     inbox = method(_inbox.inbox)
 
     reserve = method(_operations.reserve)

@@ -12,14 +12,13 @@ from urllib.parse import quote as url_quote
 
 from earmark.notifications.outbox import Notice
 from earmark.notifications.settings import Notification
-from earmark.spending import checks, counters, inbox, votes
-from earmark.spending.access import budgets_on
+from earmark.spending import checks, counters, inbox
 from earmark.spending.news import Occasion, budget_filled, operation_in_doubt
 from earmark.spending.records import ApprovalState, Operation, OperationState, Quote
 from earmark.spending.tables import APPROVALS, OPERATIONS
 from earmark.store.tx import Tx
 from earmark.values.errors import escaped
-from earmark.values.names import ADMIN, is_under
+from earmark.values.names import is_under
 
 MAX_LISTED = 10
 """People who are named in a sentence, and pieces of news that are spelt out in a summary."""
@@ -84,7 +83,7 @@ def _request(tx: Tx, to: Notification, notice: Notice) -> _Finding:
         return None
     item = inbox.review(tx, approval.quote_id)
     quote = item.quote
-    reasons = [reason for reason in _reasons(tx, item, approval.votes) if reason.missing]
+    reasons = [reason for reason in _reasons(item, approval.votes) if reason.missing]
     if checks.has_lapsed(quote, tx.now) or not reasons:
         return None
     facts: dict[str, Any] = {"id": quote.id, "amount": str(quote.amount), "budget": quote.budget}
@@ -99,26 +98,15 @@ def _request(tx: Tx, to: Notification, notice: Notice) -> _Finding:
 
 def _labels(quote: Quote) -> Mapping[str, str]:
     """For whom a request is."""
-    return {} if quote.resource is None else {"resource": quote.resource}
+    return quote.labels | ({} if quote.resource is None else {"resource": quote.resource})
 
 
-def _reasons(tx: Tx, item: inbox.InboxItem, voters: Sequence[str]) -> list[Reason]:
+def _reasons(item: inbox.InboxItem, voters: Sequence[str]) -> list[Reason]:
     """Why a request needs people, and which of them have yet to answer."""
-    quote, budgets = item.quote, budgets_on(tx, item.quote.budget)
-    reasons = []
-    for depth in votes.deciders(budgets, quote):
-        budget = budgets[depth]
-        text = "its cost has changed since it was first put to people"
-        if votes.is_above_threshold(budget, quote.amount, quote.rates):
-            most = " or ".join(map(str, budget.approve_above))
-            text = f"{budget.path} needs approval above {most}"
-        listed = dict.fromkeys(name for b in budgets[: depth + 1] for name in b.approvers)
-        people = [name for name in listed if name != quote.proposer and name not in voters]
-        missing = budget.quorum - len({ADMIN, *listed}.intersection(voters) - {quote.proposer})
-        if len(people) < missing and ADMIN not in (*voters, *people):
-            people.append(ADMIN)
-        reasons.append(Reason(text, people, max(missing, 0)))
-    return reasons
+    return [
+        Reason(reason.text, [name for name in reason.people if name not in voters], reason.missing)
+        for reason in item.reasons
+    ]
 
 
 def _details(facts: dict[str, Any]) -> str:

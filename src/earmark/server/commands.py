@@ -15,11 +15,13 @@ from earmark.spending import (
     calls,
     due,
     estimates,
+    grants,
     inbox,
     operations,
     outside,
     quotes,
     references,
+    rule_commands,
     settlement,
 )
 from earmark.spending import queries as spent
@@ -33,6 +35,9 @@ still rely on them."""
 GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
     "Budgets": (
         budgets.set_budget,
+        rule_commands.set_rule,
+        rule_commands.remove_rule,
+        rule_commands.rules,
         budgets.set_rate,
         budgets.freeze,
         budgets.unfreeze,
@@ -49,6 +54,9 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         approvals.approve,
         approvals.reject,
         approvals.revoke,
+        grants.grant,
+        grants.grants,
+        grants.revoke_grant,
         inbox.inbox,
     ),
     "Operations": (

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from earmark.spending import checks, decide, requests, votes
+from earmark.spending import checks, decide, people, requests, rules, votes
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.apply import apply, write
-from earmark.spending.loading import load_request
+from earmark.spending.known import Known
+from earmark.spending.loading import load_policy, load_request
 from earmark.spending.records import Approval, Budget, Operation, Quote
+from earmark.spending.refusals import Refusable
 from earmark.spending.tables import APPROVALS, OPERATIONS
 from earmark.spending.transitions import GRANTED, PENDING, REJECTED, RESERVED, REVOKED
-from earmark.spending.verdict import MoveApproval, WakeJob
+from earmark.spending.verdict import MoveApproval, Put, WakeJob
 from earmark.store.command import command
 from earmark.store.tx import Tx
 from earmark.values.errors import ApprovalMismatch, Code, Conflict
@@ -31,6 +33,22 @@ def _lock_quote(tx: Tx, id: str) -> tuple[Quote, list[Budget]]:
     return quote, budgets_on(tx, quote.budget)
 
 
+def outlook(
+    tx: Tx, budgets: checks.Budgets, quote: Quote, voters: tuple[str, ...]
+) -> tuple[people.Standing, Known]:
+    """What the rules and grants would say of a quote, if it were reserved now."""
+    known = load_policy(tx, budgets, quote)
+    return people.standing(quote, voters, decide.reservation("", 0, quote, "", known), known), known
+
+
+def is_waiting(tx: Tx, quote: Quote) -> bool:
+    """Whether a request still needs an answer. A grant may have come since it was made."""
+    if (approval := latest(tx, quote.id)) is None or approval.state is not PENDING:
+        return approval is None
+    standing, _ = outlook(tx, budgets_on(tx, quote.budget), quote, approval.votes)
+    return bool(standing.missing) or not standing.grants
+
+
 def _undispatched(tx: Tx, approval: Approval) -> Operation | None:
     operation = tx.get(OPERATIONS, approval.operation_id) if approval.operation_id else None
     return operation if operation and operation.state is RESERVED else None
@@ -43,10 +61,11 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
     `id` names the approval. Only a new one starts a second approval of the same quote.
     """
     quote, budgets = _lock_quote(tx, quote_id)
+    standing, known = outlook(tx, budgets, quote, ())
     if tx.actor == quote.proposer:
         checks.check_spender(budgets, tx.actor)
     else:
-        checks.check_approver(budgets, tx.actor, quote.proposer)
+        votes.check_may_answer(budgets, standing.quote, tx.actor)
     if digest != quote.digest:
         raise ApprovalMismatch(f"That is not the digest of {quote.id}. Read the quote again.")
     last = latest(tx, quote.id)
@@ -58,15 +77,8 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
         raise Conflict(f"The id {id} belongs to an approval of another quote. Use a new id.")
     if not votes.is_open(approval):
         return approval
-    if expired := votes.expired(quote, tx.now):
-        apply(tx, expired)
-    voters = tuple(dict.fromkeys([*approval.votes, tx.actor]))
-    missing = votes.missing(budgets, quote, voters)
-    voted = replace(approval, votes=voters, state=PENDING if missing else GRANTED)
-    if voted != approval:
-        write(tx, [MoveApproval(quote, stored, voted)])
-        tx.record(quote.budget, "quote.approved", quote.id, approval=voted.id, missing=missing)
-        write(tx, [] if missing else [WakeJob(quote)])
+    verdict = votes.expired(quote, tx.now) or decide.vote(quote, stored, approval, known)
+    voted: Approval = apply(tx, verdict, Refusable(budgets, quote.id, quote))
     return voted
 
 
@@ -77,15 +89,16 @@ def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
     If people have already granted it, revoke their approval instead.
     """
     quote, budgets = _lock_quote(tx, quote_id)
-    checks.check_approver(budgets, tx.actor, quote.proposer)
+    standing, known = outlook(tx, budgets, quote, ())
+    votes.check_may_answer(budgets, standing.quote, tx.actor)
     stored = load_request(tx, quote.id).approvals
     last = stored[-1] if stored else votes.blank(quote, new_id("ap"))
     if last.state is REJECTED:
         return last
     votes.check_unused(last)
-    if last.state is GRANTED and (people := [v for v in last.votes if v != quote.proposer]):
+    if last.state is GRANTED and (voters := [v for v in last.votes if v != quote.proposer]):
         raise Conflict(
-            f"{quote.id} was already approved by {', '.join(people)}. To stop it before it is "
+            f"{quote.id} was already approved by {', '.join(voters)}. To stop it before it is "
             f"dispatched, revoke the approval {last.id}."
         )
     for earlier in stored[:-1]:
@@ -99,6 +112,7 @@ def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
     rejected = replace(last, state=REJECTED, reason=reason)
     tx.record(quote.budget, "quote.rejected", quote.id, approval=last.id, reason=reason)
     write(tx, [MoveApproval(quote, last if stored else None, rejected), WakeJob(quote)])
+    write(tx, map(Put, [standing.quote, *rules.rejections_of(standing.quote, reason, known)]))
     return rejected
 
 
@@ -110,7 +124,7 @@ def revoke(tx: Tx, approval_id: Id, *, reason: Text = NO_REASON) -> Approval:
     """
     approval = votes.check_exists(approval_id, tx.get(APPROVALS, approval_id))
     quote, budgets = _lock_quote(tx, approval.quote_id)
-    checks.check_approver(budgets, tx.actor, quote.proposer)
+    votes.check_may_answer(budgets, quote, tx.actor)
     if approval.state in (REJECTED, REVOKED):
         return approval
     if (operation := _undispatched(tx, approval)) is None:

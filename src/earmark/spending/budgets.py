@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field, PlainValidator
 
-from earmark.spending import checks
+from earmark.spending import checks, votes
 from earmark.spending.access import budgets_on, existing, lock_path
 from earmark.spending.apply import apply
 from earmark.spending.approvals import NO_REASON
-from earmark.spending.counters import recount
 from earmark.spending.records import Budget, Rates
+from earmark.spending.recounts import put_budget
 from earmark.spending.tables import BUDGETS, RATES
 from earmark.spending.visibility import note_roles
 from earmark.store.command import command
@@ -22,7 +22,7 @@ from earmark.store.tx import Tx, root_lock
 from earmark.values.amount import CALLS, Amount, AmountLike, exact_number, unit_name
 from earmark.values.data import number_text
 from earmark.values.errors import Conflict, InvalidInput
-from earmark.values.limit import Limit, LimitLike, Zone
+from earmark.values.limit import Limit, LimitLike, Zone, span_of
 from earmark.values.names import ADMIN, KEEP, Names, Path, Text, given
 from earmark.values.records import replace
 from earmark.values.validation import OneOrMany
@@ -43,7 +43,7 @@ def _rate(rate: Decimal | int | float | str) -> Decimal:
 Rate = Annotated[Decimal | int | float | str, PlainValidator(_rate, json_schema_input_type=str)]
 
 
-@command()
+@command(may_be_slow=True)
 def set_budget(
     tx: Tx,
     path: Path,
@@ -76,23 +76,27 @@ def set_budget(
     if changes.get("spenders") and budget.job_id is None:
         # A task that is given spenders is no longer its opener's alone.
         budget = replace(budget, owner=None)
-    _check(budget)
-    if budget == before:
-        return budget
-    tx.put(BUDGETS, budget)
-    note_roles(tx, before, budget)
-    if before is not None and _counted(budget) != _counted(before):
-        recount(tx, budget)
-    tx.record(path, "budget.set", path, **changes)
+    budget = change_budget(tx, before, budget)
+    if budget != before:
+        tx.record(path, "budget.set", path, **changes)
     return budget
 
 
-def _counted(budget: Budget) -> tuple[Any, ...]:
-    return {(limit.amount.unit, limit.window) for limit in budget.limits}, budget.timezone
+def change_budget(tx: Tx, before: Budget | None, after: Budget) -> Budget:
+    """Check and store what an admin has set, rules included."""
+    _check(after)
+    above = existing(tx, after.path.rpartition("/")[0]) if "/" in after.path else []
+    for rule in after.rules:
+        checks.check_rule(rule, votes.approvers([*above, after]))
+    if before is not None and (after, after.rules) == (before, before.rules):
+        return before
+    budget = put_budget(tx, before, after)
+    note_roles(tx, before, budget)
+    return budget
 
 
 def _check(budget: Budget) -> None:
-    if len(_counted(budget)[0]) < len(budget.limits):
+    if len({(limit.amount.unit, span_of(limit)) for limit in budget.limits}) < len(budget.limits):
         raise InvalidInput(f"{budget.path} has two limits for one unit and window. Keep one.")
     units = [threshold.unit for threshold in budget.approve_above]
     if len(set(units)) < len(units) or CALLS in units:

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from earmark.spending import checks, counters, decide, holds, meters, operations, replays
+from earmark.spending import checks, decide, holds, operations, replays
 from earmark.spending.access import budget_rows, budgets_on
 from earmark.spending.apply import apply
 from earmark.spending.known import Attempt, Known, Proposal
-from earmark.spending.loading import load_request, lock_spending, unreadable
+from earmark.spending.loading import Policy, load_request, lock_spending, unreadable
 from earmark.spending.quotes import Amounts, Args, add_task_labels, measures
 from earmark.spending.records import DispatchClaim, Operation
 from earmark.spending.refusals import Refusable
@@ -131,18 +131,18 @@ def _load(tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation 
     proposal, task = attempt.proposal, budgets[-1]
     asked = tx.get(REQUESTS, attempt.identity)
     quote_ids = asked.quote_ids if asked else ()
-    counting = meters.meters_for(budgets, proposal)
+    policy = Policy(tx, budgets, proposal)
 
     def rows() -> Iterator[Wanted]:
         yield Wanted(RATES, (proposal.amount.unit,))
-        yield from counters.rows(counting)
+        yield from policy.rows()
         yield from (Wanted(table, (id,)) for id in quote_ids for table in (QUOTES, APPROVALS_OF))
         if not attempt.keyed:
             yield Wanted(UNKNOWN_IN_TASK, (task.path, proposal.action))
 
     known = lock_spending(tx, budgets, proposal.resource, task.job_id, rows())
     known.earlier = earlier
-    known.counters = counters.load(tx, counting)
+    policy.load(tx, known)
     if rates := tx.get(RATES, proposal.amount.unit):
         known.rates = rates.rates
     if not attempt.keyed:

@@ -7,7 +7,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Literal
 
-from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource
+from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource, Rule
 from earmark.values.amount import CALLS, ONE, Amount, converted
 from earmark.values.clock import stamp
 from earmark.values.digest import digest
@@ -64,6 +64,35 @@ def check_approver(budgets: Budgets, actor: str, proposer: str) -> None:
         raise Denied(f"{actor} proposed this, so another approver must decide.")
     if actor != ADMIN and not has_role(budgets, actor, "approvers"):
         raise Denied(f"{actor} is not one of that budget's approvers. Ask one of them.")
+
+
+def check_globs(matching: Mapping[str, Sequence[str]], whose: str) -> None:
+    for name, globs in matching.items():
+        if not globs:
+            raise InvalidInput(
+                f"{whose} has no glob for {name} in `where`, so it covers nothing. Add one."
+            )
+
+
+def check_rule(rule: Rule, approvers: Sequence[str]) -> None:
+    """Refuse a rule that cannot mean what its author meant."""
+    name = f"The rule {rule.name}"
+    check_globs(rule.where, name)
+    if rule.first and not rule.per:
+        raise InvalidInput(
+            f'{name} has `first`, so it needs `per`: first for each what? Add it, as in per = "payee".'
+        )
+    if rule.first and rule.limit:
+        raise InvalidInput(f"{name} has both `first` and `limit`. Make them two rules.")
+    if rule.quorum and not rule.ask:
+        raise InvalidInput(f"{name} has a quorum, but asks nobody. Add `ask`, or remove `quorum`.")
+    people = set(rule.ask if isinstance(rule.ask, tuple) else approvers)
+    if (rule.quorum or 0) > len(people):
+        whom = "it names" if isinstance(rule.ask, tuple) else "are approvers, admin included"
+        raise InvalidInput(
+            f"{name} has a quorum of {rule.quorum}, which the {len(people)} that {whom} cannot "
+            "reach. Lower the quorum, or add people."
+        )
 
 
 def check_not_frozen(budgets: Budgets) -> None:

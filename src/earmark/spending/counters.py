@@ -10,7 +10,6 @@ from earmark.spending.access import existing
 from earmark.spending.meters import Counters, Meter, Totals
 from earmark.spending.records import Balance, Budget, Counter, Operation
 from earmark.spending.tables import COUNTERS, CURRENT_COUNTERS, OPERATIONS
-from earmark.store.paging import subtree
 from earmark.store.tx import Tx, Wanted
 from earmark.values.clock import to_micros
 from earmark.values.errors import InvalidInput
@@ -36,7 +35,7 @@ def load(tx: Tx, some: Sequence[Meter], at: datetime | None = None) -> Counters:
 
 def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Operation) -> Operation:
     """The only way that an operation's state or money is written."""
-    counting = meters.meters_for(budgets, after)
+    counting = meters.counting(budgets, after)
     totals: Totals = {}
     meters.tally(totals, counting, after)
     if before is not None:
@@ -51,7 +50,7 @@ def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Opera
         _check_room(load(tx, counting), counting, more)
     add(tx, totals)
     if more:
-        _announce(tx, counting, more)
+        _announce(tx, budgets, more)
     tx.put(OPERATIONS, after)
     if after.job_id is not None:
         tx.ports.jobs.operation_moved(tx, before, after)
@@ -73,15 +72,18 @@ def _check_room(counters: Counters, counting: list[Meter], more: _Growth) -> Non
         }
         for limit in meter.limits:
             unit = limit.amount.unit
-            _check_fits(meter, unit, totals.get(unit, 0) + more.get((meter.name, unit), 0))
+            _check_fits(
+                meter.budget.path, unit, totals.get(unit, 0) + more.get((meter.name, unit), 0)
+            )
 
 
-def _announce(tx: Tx, counting: list[Meter], more: _Growth) -> None:
+def _announce(tx: Tx, budgets: checks.Budgets, more: _Growth) -> None:
     """Tell of each budget whose use has passed a whole percent. Most calls pass none."""
     now = to_micros(tx.now)
-    for meter in counting:
-        if not meter.budget.declared:
+    for budget in budgets:
+        if not budget.declared or not budget.limits:
             continue
+        meter = meters.meter_of(budget)
         counters = {meter.name: tx.select(CURRENT_COUNTERS, meter.name)}
         for limit in meter.limits:
             added, capacity = more.get((meter.name, limit.amount.unit)), limit.amount.micros
@@ -93,24 +95,21 @@ def _announce(tx: Tx, counting: list[Meter], more: _Growth) -> None:
                     tx.ports.post(tx, news.budget_filled(filled, percent))
 
 
-def _check_fits(meter: Meter, unit: str, total: int) -> None:
+def _check_fits(path: str, unit: str, total: int) -> None:
     if total > MAX_INTEGER:
         raise InvalidInput(
-            f"That would overflow a counter of {meter.budget.path}, which holds about 9 x 10^12 "
+            f"That would overflow a counter of {path}, which holds about 9 x 10^12 "
             f"{unit}. Use a larger unit."
         )
 
 
-def recount(tx: Tx, budget: Budget) -> None:
-    """Count a budget's history afresh, for limits or a zone that it did not have before."""
-    totals: Totals = {}
-    meter = meters.meter_of(budget)
-    where, values = subtree(budget.path)
-    for operation in tx.scan(OPERATIONS, ["budget", "created_at", "id"], where, *values):
-        meters.tally(totals, [meter], operation)
-    for (_, _, unit, _), figures in totals.items():
-        _check_fits(meter, unit, sum(figures))
-    tx.execute("DELETE FROM counters WHERE budget = ?", meter.name)
+def add_counted(tx: Tx, path: str, totals: Totals) -> None:
+    """Add a part of a budget's history to meters that are being filled."""
+    lifetimes = [key for key in totals if key[1] == MAX_INTEGER]
+    tx.load(Wanted(COUNTERS, key) for key in lifetimes)
+    for key in lifetimes:
+        was = tx.get(COUNTERS, *key) or Counter(*key)
+        _check_fits(path, key[2], was.held + was.committed + was.released + sum(totals[key]))
     add(tx, totals)
 
 

@@ -5,17 +5,29 @@ from __future__ import annotations
 import re
 from datetime import datetime, timedelta
 
-from earmark.spending import checks, fitting, meters, replays, requests, transitions, votes
+from earmark.spending import (
+    checks,
+    fitting,
+    meters,
+    people,
+    replays,
+    requests,
+    rules,
+    transitions,
+    votes,
+)
 from earmark.spending.known import Attempt, Known, Proposal
 from earmark.spending.labelled import labels_digest
 from earmark.spending.records import Approval, Call, DispatchClaim, Operation, Quote
-from earmark.spending.transitions import RELEASED, RESERVED
+from earmark.spending.transitions import GRANTED, PENDING, RELEASED, RESERVED
 from earmark.spending.verdict import (
     Change,
     MoveApproval,
     MoveOperation,
     Put,
+    Remove,
     Verdict,
+    WakeJob,
     decision,
     journal,
     proceed,
@@ -53,16 +65,18 @@ def call(attempt: Attempt, known: Known) -> Verdict:
 def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Verdict:
     quote, approval = request.quote, request.approval
     votes.check_usable(quote, approval)
-    if votes.missing(known.budgets, quote, approval.votes):
-        return requests.ask(attempt, known, request)
+    id, ordinal = replays.next_id(attempt, known.earlier)
+    reserved = reservation(id, ordinal, quote, approval.id, known)
+    standing = people.standing(quote, approval.votes, reserved, known)
+    if standing.ruling.refusal is None and standing.missing:
+        return requests.ask(attempt, known, request, standing)
     if attempt.ask_only:
         return proceed(None)
-    id, ordinal = replays.next_id(attempt, known.earlier)
-    reserved = _reservation(id, ordinal, quote, approval, known)
-    if exceeded := _exceeded(reserved, known):
+    if refusal := standing.ruling.refusal or _exceeded(reserved, known):
         return (
-            replay(None) if fitting.is_worth_waiting(attempt, exceeded, known) else refuse(exceeded)
+            replay(None) if fitting.is_worth_waiting(attempt, refusal, known) else refuse(refusal)
         )
+    reserved = _as_ruled(reserved, standing)
     operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
     if (quote.amount, quote.also) != (attempt.proposal.amount, attempt.proposal.also):
         operation = replace(operation, lowered=True)
@@ -71,9 +85,9 @@ def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Ver
     facts = {"amount": quote.amount, "digest": quote.digest, "tool_call_id": attempt.tool_call_id}
     return proceed(
         DispatchClaim(operation, call_for(operation, quote)),
-        *([] if request.is_stored else [Put(quote)]),
-        *_hold(operation, quote, approval, request.is_stored, known),
+        *([] if request.is_stored and standing.quote is quote else [Put(standing.quote)]),
         journal(quote.budget, "operation.started", id, **facts, labels=labels_digest(quote)),
+        *_hold(operation, standing, approval, request.is_stored, known),
         *requests.close(attempt, known, quote),
     )
 
@@ -100,17 +114,40 @@ def reserve(
         return outdated
     approval = votes.check_exists(approval_id, approval)
     votes.check_usable(quote, approval)
-    if votes.missing(known.budgets, quote, approval.votes):
-        return votes.ask_again(known.budgets, quote, approval)
-    operation = _reservation(id, 0, quote, approval, known)
-    if exceeded := _exceeded(operation, known):
-        return refuse(exceeded)
+    operation = reservation(id, 0, quote, approval.id, known)
+    standing = people.standing(quote, approval.votes, operation, known)
+    if standing.ruling.refusal is None and standing.missing:
+        return requests.ask_again(quote, approval, standing, known)
+    if refusal := standing.ruling.refusal or _exceeded(operation, known):
+        return refuse(refusal)
+    operation = _as_ruled(operation, standing)
     facts = {"quote": quote.id, "approval": approval.id, "amount": quote.amount}
     return proceed(
         operation,
-        *_hold(operation, quote, approval, True, known),
+        *([] if standing.quote is quote else [Put(standing.quote)]),
         journal(quote.budget, "operation.reserved", id, **facts, labels=labels_digest(quote)),
+        *_hold(operation, standing, approval, True, known),
     )
+
+
+def vote(quote: Quote, stored: Approval | None, approval: Approval, known: Known) -> Verdict:
+    """The caller votes for a quote. The proposer's vote is how a stepwise call asks."""
+    voters = tuple(dict.fromkeys([*approval.votes, known.actor]))
+    standing = people.standing(quote, voters, reservation("", 0, quote, "", known), known)
+    if known.actor == quote.proposer and standing.ruling.refusal is not None:
+        return refuse(standing.ruling.refusal)
+    changes: list[Change] = [] if standing.quote is quote else [Put(standing.quote)]
+    quote, missing = standing.quote, standing.missing
+    # A grant's vote is cast only when money is held, since only then is it counted against the grant.
+    voted = replace(approval, votes=voters, state=PENDING if missing else GRANTED)
+    if voted == approval:
+        return replay(voted, *changes)
+    changes.append(MoveApproval(quote, stored, voted))
+    changes.append(
+        journal(quote.budget, "quote.approved", quote.id, approval=voted.id, missing=missing)
+    )
+    changes += map(Remove, people.overruled(quote, voters, known))
+    return proceed(voted, *changes, *([] if missing else [WakeJob(quote)]))
 
 
 def is_claimable(operation: Operation, claim: str, now: datetime) -> bool:
@@ -135,7 +172,7 @@ def dispatch(
         return replay(
             DispatchClaim(operation, running=transitions.is_running(operation, known.now))
         )
-    rechecked = recheck(quote, approval, known)
+    rechecked = recheck(operation, quote, approval, known)
     if isinstance(refusal := rechecked.refusal, EarmarkError):
         if operation.state is RESERVED:
             released = release(known.budgets, operation, known.now, str(refusal), refusal.code)
@@ -155,15 +192,22 @@ def dispatch(
 
 
 @decision
-def recheck(quote: Quote, approval: Approval, known: Known) -> Verdict:
+def recheck(operation: Operation, quote: Quote, approval: Approval, known: Known) -> Verdict:
     """All that allowed a reservation, but for the totals, must still be true at its dispatch."""
     _check_permitted(quote, known)
     if outdated := _outdated(quote, known):
         return outdated
     checks.check_units(known.budgets, quote.amount.unit, quote.rates, quote.also)
     votes.check_not_refused(quote, approval)
-    if votes.missing(known.budgets, quote, approval.votes):
-        return refuse(votes.required(known.budgets, quote, approval))
+    ruling = rules.judge(operation, known, totals=False)
+    if isinstance(ruling.refusal, meters.Exceeded):
+        return refuse(meters.over_call_limit(ruling.refusal))
+    if ruling.refusal is not None:
+        return refuse(ruling.refusal)
+    quote = people.with_asked(quote, ruling)
+    voters = people.still_voting(quote, approval.votes, operation, ruling, known)
+    if votes.missing(known.budgets, quote, voters):
+        return refuse(votes.required(known.budgets, quote, approval, voters))
     return proceed(None)
 
 
@@ -241,11 +285,8 @@ def _outdated(quote: Quote, known: Known) -> Verdict | None:
     return None
 
 
-def _reservation(
-    id: str, ordinal: int, quote: Quote, approval: Approval, known: Known
-) -> Operation:
-    # Limits may have changed their units since the quote was made.
-    checks.check_units(known.budgets, quote.amount.unit, quote.rates, quote.also)
+def reservation(id: str, ordinal: int, quote: Quote, approval_id: str, known: Known) -> Operation:
+    """The hold that a quote would be, to test against limits and rules."""
     nothing = from_micros(0, quote.amount.unit)
     return Operation(
         id=id,
@@ -258,7 +299,7 @@ def _reservation(
         committed=nothing,
         credited=nothing,
         quote_id=quote.id,
-        approval_id=approval.id,
+        approval_id=approval_id,
         idempotency_key=fingerprint(known.ledger_id, id),
         created_at=known.now,
         job_id=quote.job_id,
@@ -274,15 +315,37 @@ def _reservation(
 
 
 def _exceeded(operation: Operation, known: Known) -> meters.Exceeded | None:
-    counting = meters.meters_for(known.budgets, operation)
-    return meters.first_exceeded(counting, known.counters, None, operation)
+    # Limits may have changed their units since the quote was made.
+    checks.check_units(known.budgets, operation.amount.unit, operation.rates, operation.also)
+    return meters.first_exceeded(
+        map(meters.meter_of, known.budgets), known.counters, None, operation
+    )
+
+
+def _as_ruled(operation: Operation, standing: people.Standing) -> Operation:
+    if not standing.ruling.observed and not standing.grants:
+        return operation
+    grants = tuple(map(meters.grant_name, standing.grants)) or None
+    return replace(operation, observed=standing.ruling.observed, grants=grants)
 
 
 def _hold(
-    operation: Operation, quote: Quote, approval: Approval, is_stored: bool, known: Known
+    operation: Operation,
+    standing: people.Standing,
+    approval: Approval,
+    is_stored: bool,
+    known: Known,
 ) -> list[Change]:
-    used = replace(approval, state=transitions.USED, operation_id=operation.id)
-    return [
-        MoveApproval(quote, approval if is_stored else None, used),
+    used = replace(
+        approval, state=transitions.USED, operation_id=operation.id, votes=standing.voters
+    )
+    changes: list[Change] = [
+        MoveApproval(standing.quote, approval if is_stored else None, used),
         MoveOperation(known.budgets, None, operation),
     ]
+    for grant in standing.grants:
+        facts = {"grant": grant.id, "voter": grant.by, "approval": approval.id}
+        changes.append(journal(operation.budget, "operation.granted", operation.id, **facts))
+    for seen in operation.observed:
+        changes.append(journal(operation.budget, "operation.observed", operation.id, **vars(seen)))
+    return changes

@@ -17,7 +17,11 @@ def fitted(attempt: Attempt, known: Known) -> Proposal:
     proposal = attempt.proposal
     if not (floors := {amount.unit: amount.micros for amount in attempt.least}):
         return proposal
-    refusing = meters.meters_for(known.budgets, proposal)
+    refusing = [
+        meter
+        for meter in meters.meters_for(known.budgets, proposal)
+        if meter.rule is None or not (meter.rule.ask or meter.rule.observe or meter.rule.first)
+    ]
 
     def lowered(most: Amount, rates: Iterable[tuple[str, Decimal]] = ()) -> Amount:
         worth = {**dict(rates), most.unit: Decimal(1)}
@@ -38,9 +42,9 @@ def fitted(attempt: Attempt, known: Known) -> Proposal:
     return replace(proposal, amount=lowered(proposal.amount, known.rates.items()), also=also)
 
 
-def is_worth_waiting(attempt: Attempt, exceeded: meters.Exceeded, known: Known) -> bool:
+def is_worth_waiting(attempt: Attempt, exceeded: object, known: Known) -> bool:
     """Whether it might fit once calls that are under way have settled."""
-    if not attempt.least or not attempt.may_wait:
+    if not attempt.least or not attempt.may_wait or not isinstance(exceeded, meters.Exceeded):
         return False
     meter, limit, operation = exceeded
     held = meters.use(meter, limit, known.counters, to_micros(known.now)).held

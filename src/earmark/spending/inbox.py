@@ -9,9 +9,9 @@ from itertools import islice
 
 from earmark.spending import approvals, checks, counters, transitions, votes
 from earmark.spending.access import budgets_on, check_reader, load_quote
-from earmark.spending.records import Approval, Balance, Operation, Quote
+from earmark.spending.records import Approval, Balance, Operation, Quote, Reason
 from earmark.spending.tables import APPROVALS, OPERATIONS
-from earmark.spending.visibility import visible
+from earmark.spending.visibility import visible, with_role
 from earmark.store.command import query
 from earmark.store.paging import PageSize
 from earmark.store.tx import Tx
@@ -32,7 +32,8 @@ class InboxItem:
     """One question. `id` is the quote's for an approval, and the operation's otherwise.
 
     `balances` has each limit on the path that the caller may read and that this money counts in.
-    For an approval, `left` says what each would have available afterwards.
+    For an approval, `left` says what each would have available afterwards, and `reasons` says why
+    it needs people.
     """
 
     kind: InboxKind
@@ -44,6 +45,7 @@ class InboxItem:
     approval: Approval | None = None
     votes_missing: int = 0
     operation: Operation | None = None
+    reasons: tuple[Reason, ...] = ()
 
 
 def _touched(tx: Tx, quote: Quote) -> list[tuple[Balance, int]]:
@@ -58,16 +60,21 @@ def _touched(tx: Tx, quote: Quote) -> list[tuple[Balance, int]]:
 
 def _approval_item(tx: Tx, quote: Quote, approval: Approval | None) -> InboxItem:
     touched = _touched(tx, quote)
-    voters = approval.votes if approval else ()
+    budgets, voters = budgets_on(tx, quote.budget), approval.votes if approval else ()
+    asked = quote
+    if approval is None or votes.is_open(approval):
+        standing, _ = approvals.outlook(tx, budgets, quote, voters)
+        asked, voters = standing.quote, standing.voters
     return InboxItem(
         InboxKind.APPROVAL,
         quote.id,
         quote.created_at,
-        quote,
+        asked,
         tuple(balance for balance, _ in touched),
         tuple(from_micros(b.available.micros - cost, b.capacity.unit) for b, cost in touched),
         approval,
-        votes.missing(budgets_on(tx, quote.budget), quote, voters),
+        votes.missing(budgets, asked, voters),
+        reasons=votes.reasons(budgets, asked, voters, tx.actor),
     )
 
 
@@ -88,8 +95,10 @@ def operation_item(tx: Tx, operation: Operation) -> InboxItem:
 def review(tx: Tx, quote_id: Id) -> InboxItem:
     """A quote as an approver should see it, with its latest approval in whatever state."""
     quote = load_quote(tx, quote_id)
-    check_reader(tx, budgets_on(tx, quote.budget))
-    return _approval_item(tx, quote, approvals.latest(tx, quote.id))
+    item = _approval_item(tx, quote, approvals.latest(tx, quote.id))
+    if not votes.is_named(budgets := budgets_on(tx, quote.budget), item.quote, tx.actor):
+        check_reader(tx, budgets)
+    return item
 
 
 @query
@@ -108,8 +117,9 @@ def inbox(tx: Tx, *, limit: PageSize = 100) -> list[InboxItem]:
         budgets = budgets_on(tx, operation.budget)
         return tx.actor == ADMIN or checks.has_role(budgets, tx.actor, "approvers")
 
-    live = f"state = 'pending' AND expires_at > ? AND ({where})"
-    pending = tx.scan(APPROVALS, ["expires_at", "id"], live, to_micros(tx.now), *values)
+    asked, asked_values = with_role(tx, "asked")
+    live = f"state = 'pending' AND expires_at > ? AND ({asked})"
+    pending = tx.scan(APPROVALS, ["expires_at", "id"], live, to_micros(tx.now), *asked_values)
     items = [
         _approval_item(tx, load_quote(tx, approval.quote_id), approval)
         for approval in islice(filter(asks_caller, pending), limit)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from earmark.spending.checks import Budgets
 from earmark.spending.labelled import Erased
 from earmark.spending.meters import Counters
-from earmark.spending.records import Approval, Operation, Quote, Resource
+from earmark.spending.records import Approval, Grant, Operation, Quote, Rejection, Resource
 from earmark.spending.verdict import Verdict
 from earmark.values.amount import Amount
 
@@ -78,5 +78,8 @@ class Known:
     requests: Sequence[Request] = ()
     rates: Mapping[str, Decimal] = field(default_factory=dict)
     counters: Counters = field(default_factory=dict)
+    rejections: Sequence[Rejection] = ()
+    grants: Sequence[Grant] = ()
+    """The grants in force on the path. At dispatch, those that voted for the reservation."""
     new_quote_id: str = ""
     new_approval_id: str = ""

@@ -5,10 +5,12 @@ Both go by digests where they can, so that a label's text can be erased and they
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Protocol
 
+from earmark.spending.records import Rule
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Denied
 from earmark.values.labels import check_labels
@@ -47,6 +49,7 @@ def value_digest(call: Labelled, name: str) -> str:
     return call.erased[name][0] if call.erased else digest_of(name, call.labels[name])
 
 
+@lru_cache(256)
 def digest_of(name: str, text: str) -> str:
     return fingerprint("label", name, text)
 
@@ -57,12 +60,37 @@ def labels_digest(call: Labelled) -> str | None:
     return fingerprint(*[value_digest(call, name) for name in names]) if names else None
 
 
-def matches(call: Labelled, name: str, globs: Iterable[str]) -> bool:
+def matches(call: Labelled, name: str, globs: Sequence[str]) -> bool:
     if call.erased:
         marks = call.erased.get(name, ())
         return bool(marks) and any(glob == "*" or digest_of(name, glob) in marks for glob in globs)
     text = call.labels.get(name)
-    return text is not None and any(text == glob or fnmatchcase(text, glob) for glob in globs)
+    return text is not None and (text in globs or any(fnmatchcase(text, g) for g in globs))
+
+
+def _has_action(call: Labelled, globs: Sequence[str]) -> bool:
+    return not globs or call.action in globs or any(fnmatchcase(call.action, g) for g in globs)
+
+
+def is_among(call: Labelled, actions: Sequence[str], where: Mapping[str, Sequence[str]]) -> bool:
+    return _has_action(call, actions) and (
+        not where or all(matches(call, name, globs) for name, globs in where.items())
+    )
+
+
+def covers(rule: Rule, call: Labelled) -> bool:
+    return is_among(call, rule.actions, rule.where) and not (
+        rule.unless and any(matches(call, name, globs) for name, globs in rule.unless.items())
+    )
+
+
+def lacks(rule: Rule, call: Labelled) -> str | None:
+    """A label that a rule needs of this call, and that the call does not have."""
+    for name in (*rule.where, *rule.per):
+        if not has(call, name):
+            needed = _has_action(call, rule.actions) if name in rule.where else covers(rule, call)
+            return name if needed else None
+    return None
 
 
 def erasure(labels: Mapping[str, str], globs: Mapping[str, Iterable[str]]) -> Erased | None:

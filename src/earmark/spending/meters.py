@@ -12,13 +12,17 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
+from earmark.spending import labelled
 from earmark.spending.checks import Budgets, share
 from earmark.spending.labelled import Labelled
-from earmark.spending.records import Balance, Budget, Counter, Operation
-from earmark.values.amount import from_micros
+from earmark.spending.records import Balance, Budget, Counter, Grant, Operation, Rule
+from earmark.values.amount import CALLS, from_micros
 from earmark.values.clock import from_epoch, to_micros
+from earmark.values.digest import fingerprint
+from earmark.values.errors import OverBudget
 from earmark.values.limit import Limit, Window, span_of, window_end
 from earmark.values.names import MAX_INTEGER
+from earmark.values.records import replace
 
 CounterKey = tuple[str, int, str, str]
 Totals = dict[CounterKey, list[int]]
@@ -29,14 +33,19 @@ Counters = Mapping[str, Sequence[Counter]]
 STEPS = 60
 """A rolling window has this many counters, so money leaves it at most one step late."""
 _LIFETIME = Window.LIFETIME.value
+_PAYMENTS = (Limit(from_micros(0, CALLS)),)
 _MINUTE = 60 * 10**6
 _MICROSECOND = timedelta(microseconds=1)
 
 
 class Meter(NamedTuple):
+    """The counters of a budget's own limits, of a rule for one value of its labels, or of a grant."""
+
     name: str
     budget: Budget
     limits: Sequence[Limit]
+    rule: Rule | None = None
+    is_grant: bool = False
 
 
 class Exceeded(NamedTuple):
@@ -56,12 +65,71 @@ class Use(NamedTuple):
 
 
 def meter_of(budget: Budget) -> Meter:
-    return Meter(budget.path, budget, budget.limits)
+    return Meter(budget.meter or budget.path, budget, budget.limits)
+
+
+def limits_of(rule: Rule) -> tuple[Limit, ...]:
+    """A rule with `first` counts payments, to know whether there has been one."""
+    return (rule.limit,) if rule.limit else _PAYMENTS if rule.first else ()
+
+
+def needs_total(rule: Rule) -> bool:
+    return rule.first or (rule.limit is not None and rule.limit.window is not Window.CALL)
+
+
+def rule_meter(budget: Budget, rule: Rule, call: Labelled) -> Meter:
+    name = rule.meter
+    if len(rule.per) == 1:
+        name += "/" + labelled.value_digest(call, rule.per[0])
+    elif rule.per:
+        name += "/" + fingerprint(*[labelled.value_digest(call, label) for label in rule.per])
+    return Meter(name, budget, limits_of(rule), rule)
+
+
+def grant_name(grant: Grant) -> str:
+    """It has the unit, so that settling a call need not read the grants that voted for it."""
+    return f"/{grant.id}/{grant.limit.unit}"
+
+
+def grant_id(name: str) -> str:
+    return name.split("/")[1]
+
+
+def grant_meter(root: Budget, name: str) -> Meter:
+    return Meter(name, root, (Limit(from_micros(0, name.rpartition("/")[2])),), is_grant=True)
+
+
+def of_budget(budget: Budget, call: Labelled) -> list[Meter]:
+    """A budget's own meter, and those of its rules with a limit or `first` that cover this call."""
+    found = [meter_of(budget)] if budget.limits else []
+    for rule in budget.rules:
+        counts = (rule.limit or rule.first) and labelled.covers(rule, call)
+        if counts and labelled.lacks(rule, call) is None:
+            found.append(rule_meter(budget, rule, call))
+    return found
 
 
 def meters_for(budgets: Budgets, call: Labelled) -> list[Meter]:
-    """Every meter that counts this call, from the root down."""
-    return [meter_of(budget) for budget in budgets if budget.limits]
+    """The meters that decide on a call, from the root down."""
+    return [meter for budget in budgets for meter in of_budget(budget, call)]
+
+
+def counting(budgets: Budgets, operation: Operation) -> list[Meter]:
+    """Every meter that an operation is counted in."""
+    found = meters_for(budgets, operation)
+    if operation.grants and budgets:
+        found += [grant_meter(budgets[0], name) for name in operation.grants]
+    for budget in budgets:
+        if (recount := budget.recount) is not None and (
+            recount.done or (recount.cursor is not None and position(operation) <= recount.cursor)
+        ):
+            found += of_budget(recount.budget, operation)
+    return found
+
+
+def position(operation: Operation) -> tuple[str, int, str]:
+    """Where an operation comes in a recount."""
+    return operation.budget, to_micros(operation.created_at), operation.id
 
 
 def _ends(limit: Limit, timezone: str, at: int) -> int:
@@ -93,6 +161,9 @@ def tally(totals: Totals, meters: Iterable[Meter], operation: Operation, sign: i
                 shares[unit] = share(operation, unit)
             if (figures := shares[unit]) is None or limit.window is Window.CALL:
                 continue
+            if meter.is_grant:  # Credits do not refill one.
+                whole = replace(operation, credited=from_micros(0, operation.amount.unit))
+                figures = share(whole, unit) or figures
             held, committed, released = figures
             if unit not in counted:
                 counted.add(unit)
@@ -151,6 +222,35 @@ def first_exceeded(
             if (reached(meter, limit, counters, before, after) or 0) > limit.amount.micros:
                 return Exceeded(meter, limit, after)
     return None
+
+
+def owner(meter: Meter) -> str:
+    path = meter.budget.path
+    return f"the rule {meter.rule.name} of {path}" if meter.rule else path
+
+
+def over_call_limit(exceeded: Exceeded) -> OverBudget:
+    """The refusal by a limit that tests a call alone, or that cannot count it. No total is needed."""
+    meter, limit, operation = exceeded
+    unit = limit.amount.unit
+    if share(operation, unit) is None:
+        words = (
+            f"{operation.amount} cannot be counted by {owner(meter)}, which is in {unit}. Ask in "
+            f"{unit}, or have an admin call set_rate."
+        )
+    else:
+        words = (
+            f"{operation.amount} is more than {owner(meter)} allows in one call, which is "
+            f"{limit.amount}. Ask for less, or have an admin raise the limit."
+        )
+    whole, none = limit.amount, from_micros(0, unit)
+    return OverBudget(
+        words,
+        budget=meter.budget.path,
+        requested=operation.amount,
+        balance=Balance(meter.budget.path, limit, whole, none, none, none, whole, None),
+        rule=meter.rule and meter.rule.name,
+    )
 
 
 def balance(meter: Meter, limit: Limit, counters: Counters, now: datetime) -> Balance:

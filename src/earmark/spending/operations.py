@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from earmark.spending import checks, counters, decide, holds, meters, transitions, votes
+from earmark.spending import checks, decide, holds, meters, rules, transitions, votes
 from earmark.spending.access import (
     budget_rows,
     budgets_on,
@@ -14,10 +14,10 @@ from earmark.spending.access import (
 )
 from earmark.spending.apply import apply
 from earmark.spending.known import Known
-from earmark.spending.loading import lock_spending, unreadable
+from earmark.spending.loading import Policy, lock_spending, unreadable
 from earmark.spending.records import DispatchClaim, Operation, Quote
 from earmark.spending.refusals import Refusable
-from earmark.spending.tables import APPROVALS, OPERATIONS, QUOTES, RESOURCES
+from earmark.spending.tables import APPROVALS, GRANTS, OPERATIONS, QUOTES, REJECTIONS_OF, RESOURCES
 from earmark.spending.transitions import RELEASED, RESERVED, UNKNOWN
 from earmark.spending.verdict import Verdict
 from earmark.store.command import command
@@ -56,9 +56,9 @@ def reserve(tx: Tx, id: Id, quote_id: Id, approval_id: Id) -> Operation:
                 tx.load([Wanted(RESOURCES, (quote.resource,))])
                 known.resource = tx.get(RESOURCES, quote.resource)
             return decide.reserve(id, quote, approval_id, None, known)
-        counting = meters.meters_for(budgets, quote)
-        known = lock_spending(tx, budgets, quote.resource, _job(tx, quote), counters.rows(counting))
-        known.counters = counters.load(tx, counting)
+        policy = Policy(tx, budgets, quote)
+        known = lock_spending(tx, budgets, quote.resource, _job(tx, quote), policy.rows())
+        policy.load(tx, known)
         return decide.reserve(id, quote, approval_id, tx.get(APPROVALS, approval_id), known)
 
     verdict = holds.decide_with_room(tx, load_and_decide)
@@ -85,7 +85,13 @@ def claim_dispatch(
     operation, budgets = load_operation(tx, id, with_quote=True)
     quote, claim = load_quote(tx, operation.quote_id), fingerprint(token)
     live = decide.is_claimable(operation, claim, tx.now)
-    known = lock_spending(tx, budgets, quote.resource, _job(tx, quote) if live else None)
+    grant_ids = [meters.grant_id(name) for name in operation.grants or ()]
+    subjects = rules.rejection_subjects(budgets, quote)
+    rows = [Wanted(GRANTS, (one,)) for one in grant_ids]
+    rows += [Wanted(REJECTIONS_OF, (subject,)) for subject in subjects]
+    known = lock_spending(tx, budgets, quote.resource, _job(tx, quote) if live else None, rows)
+    known.grants = [grant for one in grant_ids if (grant := tx.get(GRANTS, one))]
+    known.rejections = [one for subject in subjects for one in tx.select(REJECTIONS_OF, subject)]
     approval = votes.check_exists(operation.approval_id, tx.get(APPROVALS, operation.approval_id))
     verdict = decide.dispatch(operation, quote, approval, claim, duration(deadline_after), known)
     answer: DispatchClaim = apply(tx, verdict)

@@ -7,9 +7,10 @@ from earmark.spending.access import existing
 from earmark.spending.meters import Exceeded
 from earmark.spending.records import Hold
 from earmark.spending.tables import OPERATIONS
-from earmark.store.paging import subtree
+from earmark.store.paging import joined, subtree
 from earmark.store.tx import Tx
-from earmark.values.clock import stamp
+from earmark.values.clock import stamp, to_micros
+from earmark.values.data import dumps
 from earmark.values.errors import OverBudget
 from earmark.values.limit import Window
 from earmark.values.names import is_under
@@ -19,6 +20,8 @@ HOLDS_SHOWN = 5
 
 def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
     meter, limit, operation = exceeded
+    if limit.window is Window.CALL or checks.share(operation, limit.amount.unit) is None:
+        return meters.over_call_limit(exceeded)
     path, budgets = meter.budget.path, existing(tx, operation.budget)
     top = next(
         budget.path
@@ -27,11 +30,11 @@ def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
     )
     loaded = counters.load(tx, [meter])
     figures = meters.balance(meter, limit, loaded, tx.now) if top == path else None
-    words = f"{operation.amount} is more than {path} can bear."
-    holds = () if limit.window is Window.CALL else largest_holds(tx, top, limit.amount.unit)
-    if figures and limit.window is Window.CALL:
-        words += f" It allows {limit.amount} in one call."
-    elif figures:
+    per = f" for this {' and '.join(meter.rule.per)}" if meter.rule and meter.rule.per else ""
+    words = f"{operation.amount} is more than {meters.owner(meter)} can bear{per}."
+    held = meters.use(meter, limit, loaded, to_micros(tx.now)).held
+    holds = largest_holds(tx, top, exceeded) if held else ()
+    if figures:
         words += (
             f" Of its {limit}, {figures.available} is available: {figures.held} is held and "
             f"{figures.committed} is committed."
@@ -53,14 +56,22 @@ def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
         requested=operation.amount,
         balance=figures,
         holds=holds,
+        **({"rule": meter.rule.name} if meter.rule else {}),
     )
 
 
-def largest_holds(tx: Tx, path: str, unit: str) -> tuple[Hold, ...]:
-    where, values = subtree(path)
+def largest_holds(tx: Tx, path: str, exceeded: Exceeded) -> tuple[Hold, ...]:
+    """Those in the same meter, so that a rule for each customer shows no other customer's."""
+    meter, limit, operation = exceeded
+    conditions, unit = [subtree(path)], limit.amount.unit
+    for name in meter.rule.per if meter.rule else ():
+        label = dumps({name: operation.labels.get(name)})[1:-1]
+        conditions.append(("replace(labels, ?, '') <> labels", (label,)))
+    where, values = joined(conditions)
     order = "ORDER BY unit = ? DESC, held DESC, created_at LIMIT 50"
     with tx.unplanned():
         found = tx.find(OPERATIONS, f"settled_at IS NULL AND {where} {order}", *values, unit)
+    found = [o for o in found if meter in meters.of_budget(meter.budget, o)]
     sized = [(figures[0], o) for o in found if (figures := checks.share(o, unit)) and figures[0]]
     sized.sort(key=lambda pair: -pair[0])
     return tuple(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from earmark.spending import counters
+from earmark.spending import counters, rule_commands
 from earmark.spending.access import budgets_on, check_reader, load_operation
 from earmark.spending.records import Balance, Budget, Operation, OperationState
 from earmark.spending.tables import OPERATIONS
@@ -12,14 +12,25 @@ from earmark.spending.visibility import DECLARED_PATH, declared_budgets, visible
 from earmark.store.command import query
 from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page
 from earmark.store.tx import Tx
+from earmark.values.errors import InvalidInput
+from earmark.values.labels import Labels
 from earmark.values.names import Id, Path
 from earmark.values.validation import Named
 
 
 @query
-def balances(tx: Tx, path: Path) -> list[Balance]:
-    """One balance for each of a budget's limits, in the order given. These are what decide."""
+def balances(
+    tx: Tx, path: Path, *, rule: Id | None = None, labels: Labels | None = None
+) -> list[Balance]:
+    """One balance for each of a budget's limits, in the order given. These are what decide.
+
+    With `rule`, it is instead the balance of that rule of the budget `path`, for these `labels`.
+    """
     found = budget(tx, path)
+    if rule is not None:
+        return rule_commands.balance(tx, found, rule, labels or {})
+    if labels:
+        raise InvalidInput("Only a rule counts by labels. Name it with rule=.")
     return [counters.balance(tx, found, limit) for limit in found.limits]
 
 

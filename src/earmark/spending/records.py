@@ -33,6 +33,35 @@ class ApprovalState(StrEnum):
 
 
 @dataclass(frozen=True)
+class Rule:
+    """What may happen to some of a budget's calls. `set_rule` explains each field."""
+
+    budget: str
+    name: str
+    actions: tuple[str, ...] = ()
+    where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    unless: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    limit: Limit | None = None
+    per: tuple[str, ...] = ()
+    first: bool = False
+    ask: bool | tuple[str, ...] = False
+    quorum: int | None = None
+    observe: bool = False
+    meter: Hidden[str] = hidden("")
+    """The name of its counters."""
+
+
+@dataclass(frozen=True)
+class Recount:
+    """The meters of `budget`, not yet in force, have counted its history up to `cursor`."""
+
+    budget: Budget
+    at: datetime
+    cursor: tuple[str, int, str] | None = None
+    done: bool = False
+
+
+@dataclass(frozen=True)
 class Budget:
     """A node in the tree of budgets. A task is one with an `owner`; `frozen` holds the reason."""
 
@@ -49,6 +78,16 @@ class Budget:
     job_id: str | None = None
     declared: Hidden[bool] = hidden(False)
     """An admin has set or frozen it, so it is listed. A task is not."""
+    rules: Hidden[tuple[Rule, ...]] = hidden(())
+    """Its own rules, by name."""
+    meter: Hidden[str | None] = hidden()
+    """The name of its limits' counters, if their windows have changed since it was its path."""
+    recount: Hidden[Any] = hidden()
+    """The `Recount` for a change that is under way."""
+    dropped: Hidden[tuple[str, ...] | None] = hidden()
+    """Meters that are out of use, and whose counters have not all been removed."""
+    granted_until: Hidden[datetime | None] = hidden()
+    """When its last grant expires. After that, a call does not look for any."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +177,53 @@ class Quote:
     """The same call measured in other units, such as a model's tokens."""
     asked: Hidden[tuple[Asked, ...] | None] = hidden()
     """The rules that have asked about it. They go on asking."""
+    rejected: Hidden[str | None] = hidden()
+    """The quote of an earlier form of this call that a person turned down. Empty if not known."""
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why a request needs people. `rule` is None for a budget's `approve_above`.
+
+    `people` may answer for it, and `missing` is how many more of them must approve.
+    """
+
+    rule: str | None
+    budget: str
+    text: str
+    people: tuple[str, ...]
+    missing: int
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A person rejected a request, so one rule asks about one value of its labels, its `subject`."""
+
+    subject: str
+    quote_id: str
+    amount: Amount
+    by: str
+    reason: str
+    at: datetime
+    until: datetime
+
+
+@dataclass(frozen=True)
+class Grant:
+    """A standing approval: the vote of `by` on the calls that it covers. `left` is of its `limit`."""
+
+    id: str
+    budget: str
+    by: str
+    limit: Amount
+    created_at: datetime
+    expires_at: datetime
+    actions: tuple[str, ...] = ()
+    where: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    note: str | None = None
+    revoked_at: datetime | None = None
+    # Worked out from its meter before a grant leaves the ledger.
+    left: Amount = None  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)
@@ -272,9 +358,9 @@ class Lookup:
 
 @dataclass
 class Counter:
-    """Running totals for one budget, unit and window. Held money is in the lifetime row alone."""
+    """Running totals for one meter, unit and window. Held money is in the lifetime row alone."""
 
-    budget: str
+    meter: str
     ends: int
     unit: str
     span: str

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from earmark.spending import checks, replays, votes
+from earmark.spending import checks, replays, rules, votes
 from earmark.spending.known import Attempt, Known, Request
 from earmark.spending.labelled import labels_digest
-from earmark.spending.records import Approval, Quote, Requests
-from earmark.spending.transitions import REJECTED, REVOKED
+from earmark.spending.people import Standing
+from earmark.spending.records import Approval, Asked, Quote, Requests
+from earmark.spending.transitions import PENDING, REJECTED, REVOKED
 from earmark.spending.verdict import (
     Change,
     MoveApproval,
@@ -24,6 +25,7 @@ from earmark.values.errors import InvalidInput
 from earmark.values.records import replace
 
 MAX_REQUESTS = 100
+_WITHDRAWN = "withdrawn, since"
 
 
 class Chosen(NamedTuple):
@@ -39,7 +41,7 @@ class Chosen(NamedTuple):
 
 
 def choose(draft: Quote, known: Known) -> Chosen:
-    kept, outdated, escalated = [], [], False
+    kept, outdated, changed = [], [], []
     content = known.requests and (draft.args_digest, labels_digest(draft))
     for request in known.requests:
         quote, approval = request.quote, request.approvals[-1]
@@ -48,8 +50,8 @@ def choose(draft: Quote, known: Known) -> Chosen:
         live = not checks.has_lapsed(quote, known.now)
         if live and (refused or reworded):
             replays.check_may_know(quote.budget, known)
-        # Having once needed people, a call cannot be reworded to slip under the threshold.
-        escalated = escalated or quote.escalated or refused or reworded
+        if refused or reworded or _was_changed(quote):
+            changed.append(request)
         if reworded and live and approval.state is REJECTED:
             kept.append(quote.id)  # It stays rejected, should the call come back to it.
         elif reworded:
@@ -63,7 +65,7 @@ def choose(draft: Quote, known: Known) -> Chosen:
                 votes.check_not_refused(quote, approval)
             kept.append(quote.id)
         elif quote.amount != draft.amount:
-            escalated = True
+            changed.append(request)
             outdated.append((request, "its cost has changed"))
         else:
             return Chosen(quote, approval, is_stored=True)
@@ -71,23 +73,57 @@ def choose(draft: Quote, known: Known) -> Chosen:
         raise InvalidInput(
             f"This call has {MAX_REQUESTS} requests. Answer one, or let them expire."
         )
-    quote = replace(draft, escalated=True) if escalated else draft
+    quote = _after(changed, draft, known)
     own_vote = votes.blank(quote, known.new_approval_id, votes=(known.actor,))
     return Chosen(quote, own_vote, False, kept, outdated)
 
 
-def ask(attempt: Attempt, known: Known, chosen: Chosen) -> Verdict:
+def _was_changed(quote: Quote) -> bool:
+    inherited = any(asked.text == votes.CHANGED for asked in quote.asked or ())
+    return quote.escalated or inherited or quote.rejected is not None
+
+
+def _after(earlier: list[Request], draft: Quote, known: Known) -> Quote:
+    """A call that has once needed people cannot be reworded to slip past them."""
+    for request in earlier:
+        quote, approval = request.quote, request.approvals[-1]
+        withdrawn = approval.state is REVOKED and str(approval.reason).startswith(_WITHDRAWN)
+        if approval.state in (REJECTED, REVOKED) and not withdrawn:
+            draft = replace(draft, rejected=quote.id)
+        elif draft.rejected is None:
+            draft = replace(draft, rejected=quote.rejected)
+        again = [
+            Asked(r.budget, r.name, votes.CHANGED) for _, r, _ in rules.asking(known.budgets, quote)
+        ]
+        # If only rules asked, their people are enough.
+        escalated = draft.escalated or not again or bool(votes.deciders(known.budgets, quote))
+        draft = replace(draft, asked=rules.joined(draft.asked, again), escalated=escalated)
+    return draft
+
+
+def ask(attempt: Attempt, known: Known, chosen: Chosen, standing: Standing) -> Verdict:
     """Put a call to people, or tell it that they have still to answer."""
-    quote, approval = chosen.quote, chosen.approval
+    quote, approval = standing.quote, chosen.approval
     if chosen.is_stored:
-        return votes.ask_again(known.budgets, quote, approval)
+        return ask_again(chosen.quote, approval, standing, known)
     changes = [
         *(change for old, why in chosen.outdated for change in withdraw(old, why)),
         *store(quote),
         MoveApproval(quote, None, approval),
         Put(Requests(attempt.identity, (*chosen.kept, quote.id))),
     ]
-    return Verdict(Outcome.ASK, changes, refusal=votes.required(known.budgets, quote, approval))
+    required = votes.required(known.budgets, quote, approval, standing.voters)
+    return Verdict(Outcome.ASK, changes, refusal=required)
+
+
+def ask_again(stored: Quote, approval: Approval, standing: Standing, known: Known) -> Verdict:
+    """A stored approval lacks votes. If it was granted, the policy or a total has since moved."""
+    quote, pending = standing.quote, replace(approval, state=PENDING)
+    changes: list[Change] = [] if quote is stored else [Put(quote)]
+    if approval.state is not PENDING:
+        changes.append(MoveApproval(quote, approval, pending))
+    required = votes.required(known.budgets, quote, pending, standing.voters)
+    return Verdict(Outcome.ASK, changes, refusal=required)
 
 
 def close(attempt: Attempt, known: Known, used: Quote) -> Iterator[Change]:
@@ -110,6 +146,6 @@ def withdraw(request: Request, why: str) -> Iterator[Change]:
     """Take a request that nobody needs any more out of the inbox."""
     quote = request.quote
     for approval in filter(votes.is_open, request.approvals):
-        revoked = replace(approval, state=REVOKED, reason=f"withdrawn, since {why}")
+        revoked = replace(approval, state=REVOKED, reason=f"{_WITHDRAWN} {why}")
         yield MoveApproval(quote, approval, revoked)
         yield journal(quote.budget, "quote.withdrawn", quote.id, approval=approval.id, reason=why)

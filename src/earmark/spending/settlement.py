@@ -8,7 +8,6 @@ from earmark.spending import (
     checks,
     counters,
     decide,
-    meters,
     settling,
     transitions,
 )
@@ -16,6 +15,7 @@ from earmark.spending.access import load_operation, load_quote, lock_operation, 
 from earmark.spending.apply import apply
 from earmark.spending.evidence import Accepted, Applied, Evidence, NoEffect, Report
 from earmark.spending.known import Known
+from earmark.spending.loading import Policy
 from earmark.spending.outside import check_reconciler
 from earmark.spending.quotes import Amounts, measures
 from earmark.spending.records import Credit, Lookup, Operation
@@ -37,8 +37,8 @@ def _weigh(tx: Tx, known: Known, before: Operation, evidence: Applied | NoEffect
     quote = None
     if settling.is_unusual(before, evidence):
         tx.load([Wanted(QUOTES, (before.quote_id,))])
-        quote, counting = load_quote(tx, before.quote_id), meters.meters_for(known.budgets, before)
-        known.counters = counters.load(tx, counting, before.dispatched_at)
+        quote = load_quote(tx, before.quote_id)
+        Policy(tx, known.budgets, before).load(tx, known, before.dispatched_at)
     return settling.weigh(before, evidence, quote, known)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timedelta
 from typing import Any
 
-from earmark.spending import meters, news, transitions, votes
+from earmark.spending import meters, news, rules, transitions, votes
 from earmark.spending.evidence import Accepted, Applied, NoEffect
 from earmark.spending.known import Known
 from earmark.spending.records import Operation, Quote
@@ -34,10 +34,14 @@ def weigh(
     """The operation once its receiver has spoken. `quote` is needed if the evidence is unusual."""
 
     def allowed_unasked(total: Amount) -> bool:
-        if quote is None or votes.deciders(known.budgets, replace(quote, amount=total)):
+        after = replace(before, held=total)
+        ruling = rules.judge(after, known, before)
+        if quote is None or ruling.refusal or ruling.asked:
             return False
-        counting, after = meters.meters_for(known.budgets, before), replace(before, held=total)
-        return meters.first_exceeded(counting, known.counters, before, after) is None
+        if votes.asks(known.budgets, replace(quote, amount=total)):
+            return False
+        limits = map(meters.meter_of, known.budgets)
+        return meters.first_exceeded(limits, known.counters, before, after) is None
 
     digest = evidence.digest if isinstance(evidence, Applied) else None
     matches = digest is None or (quote is not None and digest == quote.digest)

@@ -54,7 +54,10 @@ def among(tx: Tx, tops: list[str] | None, column: str = "budget") -> Condition:
 
 
 def with_role(tx: Tx, role: str, column: str = "budget") -> Condition:
-    """The rows on whose budget the caller has a role: 'spenders', 'reconcilers' or 'any'."""
+    """The rows on whose budget the caller has a role: 'spenders', 'reconcilers' or 'any'.
+
+    Approvers, and people whom a rule names, have the role 'asked'.
+    """
     if tx.actor == ADMIN:
         return joined([])
     nearest = (
@@ -146,6 +149,8 @@ def _roles(budget: Budget) -> set[tuple[str, str]]:
     return {
         *((actor, "spenders") for actor in budget.spenders),
         *((actor, "reconcilers") for actor in budget.reconcilers),
+        *((actor, "asked") for actor in budget.approvers),
+        *((actor, "asked") for r in budget.rules if isinstance(r.ask, tuple) for actor in r.ask),
         *((actor, "any") for actor in (*budget.spenders, *budget.approvers, *budget.reconcilers)),
     }
 

@@ -48,6 +48,8 @@ class Command(Generic[P, R]):
     """What a caller knows it as, if not by its name: a format string over its arguments."""
     planned: bool = False
     """It declares all that it reads under a lock, and the tests hold it to that."""
+    may_be_slow: bool = False
+    """It may raise `NeedsFirst`, so a client waits for as long as it takes."""
 
     def __call__(self, tx: Tx, /, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run inside another command, with arguments that are already valid."""
@@ -103,10 +105,11 @@ def command(
     rechecks: bool = False,
     label: str | None = None,
     planned: bool = False,
+    may_be_slow: bool = False,
 ) -> Callable[[Callable[Concatenate[Tx, P], R]], Command[P, R]]:
     """Declare a use case that may write."""
     return lambda function: Command(
-        function, True, plan, try_without_lock, rechecks, label, planned
+        function, True, plan, try_without_lock, rechecks, label, planned, may_be_slow=may_be_slow
     )
 
 
@@ -124,6 +127,16 @@ class Request(Generic[R]):
     actor: str | None = None
     lease: str | None = field(default=None, repr=False)
     id: str = field(default_factory=lambda: secrets.token_hex(8))
+
+
+class NeedsFirst(Exception):
+    """A command cannot be done in one short transaction until some long work is.
+
+    Each step is run, in transactions of its own, until it answers True. Then the command starts again.
+    """
+
+    def __init__(self, *steps: Request[bool]) -> None:
+        self.steps = steps
 
 
 class Backend(Protocol):

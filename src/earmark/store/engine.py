@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from earmark.store.batching import Batcher, Ticket
-from earmark.store.command import Command, Request
+from earmark.store.command import Command, NeedsFirst, Request
 from earmark.store.driver import PATIENCE, Collision, Connection, Disconnected, Driver, Mode
 from earmark.store.journal import HEADS, JOURNAL, LEDGER_WIDE, Entry
 from earmark.store.pool import Pool
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 R = TypeVar("R")
 _MAX_TRIES = 20
 _PAUSE = 0.1
+_BETWEEN_STEPS = 0.01
+"""Seconds in which other processes can take the lock that long work keeps asking for."""
 _Answer = tuple[Ticket, Any, BaseException | None]
 
 
@@ -64,6 +66,15 @@ class Store:
             raise
 
     def run(self, request: Request[R]) -> R:
+        while True:
+            try:
+                return self._run(request)
+            except NeedsFirst as needs:
+                for step in needs.steps:
+                    while not self._run(step):
+                        time.sleep(_BETWEEN_STEPS)
+
+    def _run(self, request: Request[R]) -> R:
         mark = self.pool.mark()
         try:
             if not request.command.writes:
@@ -88,6 +99,8 @@ class Store:
             await self._peekers.submit("", ticket)
         if not ticket.done:
             await self._writers.submit(self._queue_name(ticket), ticket)
+        if isinstance(ticket.error, NeedsFirst):
+            return await asyncio.to_thread(self.run, request)
         answer: R = ticket.answer()
         return answer
 

@@ -91,13 +91,13 @@ class Table(Generic[R]):
         self._codecs = [(i, codecs[name]) for i, name in enumerate(self._fields) if name in codecs]
         self._writers = {i: codec.write for i, codec in self._codecs}
         self._amounts = [i for i, codec in self._codecs if codec is MICROS]
-        self._key = key
+        self._key = key_columns = [*map(self.column, key)]
         self._key_values = attrgetter(*key)
         # Setting a key, even to what it is, makes a database move the row and check its references.
         self._changeable = [i for i, name in enumerate(self._fields) if name not in key]
         columns = [*map(self.column, self._fields)] + ["unit"] * bool(self._amounts)
         listed = ", ".join(f'"{name}"' for name in columns)
-        self._by_key = " AND ".join(f'"{name}" = ?' for name in key)
+        self._by_key = " AND ".join(f'"{name}" = ?' for name in key_columns)
         self.select = f"SELECT {listed} FROM {table}"
         self.select_one = f"{self.select} WHERE {self._by_key}"
         self._insert = f"INSERT INTO {table} ({listed}) VALUES ({', '.join('?' * len(columns))})"
@@ -105,7 +105,9 @@ class Table(Generic[R]):
         sums = ", ".join(f"{name} = {name} + ?" for name in others)
         self._add = f"UPDATE {table} SET {sums} WHERE {self._by_key}"
         sums = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in others)
-        self._add_or_insert = f"{self._insert} ON CONFLICT ({', '.join(key)}) DO UPDATE SET {sums}"
+        self._add_or_insert = (
+            f"{self._insert} ON CONFLICT ({', '.join(key_columns)}) DO UPDATE SET {sums}"
+        )
         self.queries: list[Query[R]] = []
         self._updates: dict[tuple[int, ...], str] = {}
         # Policy rows are read by every command and seldom change.

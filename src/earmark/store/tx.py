@@ -58,6 +58,10 @@ class Tx:
         self._remote = remote
         self._locks: set[str] = set()
         self._planned = False
+        self.is_dry_run = False
+        """What the command writes is going to be undone, so it may skip long work."""
+        self.effort = 0
+        """How many rows of history it has worked through while others wait for its locks."""
         # Rows as the database has them, and as they are to be. None is a row that is absent.
         self._stored: dict[_Place, Any] = {}
         self._changed: dict[_Place, Any] = {}
@@ -90,7 +94,7 @@ class Tx:
         """Turn to the next command of a batch."""
         self.actor, self.lease, self.command_id = actor, lease, command_id
         self.wrote = self.unkept = False
-        self.topic, self._read = None, []
+        self.topic, self._read, self.is_dry_run = None, [], False
         self._planned = planned and self._remote and self._mode is Mode.WRITE
 
     def holds(self, *names: str) -> bool:
@@ -217,14 +221,17 @@ class Tx:
             unplanned_read(sql)
         return self._connection.exchange([*self.statements(), (sql, parameters)])
 
-    def execute(self, sql: str, *parameters: Any) -> list[Row]:
-        """Change many rows at once. Records read earlier must be read again before a `put`."""
+    def execute(self, sql: str, *parameters: Any, only: Table[Any] | None = None) -> list[Row]:
+        """Change many rows at once, in any table or `only` in one.
+
+        Its records that were read earlier must be read again before a `put`.
+        """
         self._writing()
         rows = self.rows(sql, *parameters)
-        self._stored.clear()
-        self._asked.clear()
-        self._members.clear()
-        self._fetched.clear()
+        changed = None if only is None else (only, *only.queries)
+        for remembered in (self._stored, self._asked, self._members, self._fetched):
+            for place in [p for p in remembered if changed is None or p[0] in changed]:
+                del remembered[place]
         return rows
 
     def record(self, path: str, kind: str, subject: str, /, **facts: Any) -> Entry:

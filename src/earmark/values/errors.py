@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
-    from earmark.spending.records import Approval, Balance, Hold, Operation, Quote
+    from earmark.spending.records import Approval, Balance, Hold, Operation, Quote, Reason
     from earmark.values.amount import Amount
 
 
@@ -50,6 +50,7 @@ class InvalidInput(EarmarkError, ValueError):
     """A value cannot be used as given."""
 
     code = Code.INVALID_INPUT
+    rule: str | None = None
 
 
 class NotFound(EarmarkError):
@@ -59,9 +60,10 @@ class NotFound(EarmarkError):
 
 
 class Denied(EarmarkError):
-    """The actor lacks the role, the resource is not allowed, or the budget is frozen."""
+    """The actor lacks the role, the resource is not allowed, the budget is frozen, or a `rule` says no."""
 
     code = Code.DENIED
+    rule: str | None = None
     reason: str | None = None
 
 
@@ -93,6 +95,7 @@ class ApprovalRequired(EarmarkError):
     code = Code.APPROVAL_REQUIRED
     quote: Quote
     approval: Approval
+    reasons: tuple[Reason, ...] = ()
 
 
 class ApprovalRejected(EarmarkError):
@@ -124,6 +127,7 @@ class OverBudget(EarmarkError):
     requested: Amount
     balance: Balance | None = None
     holds: tuple[Hold, ...] = ()
+    rule: str | None = None
 
 
 class LeaseLost(EarmarkError):

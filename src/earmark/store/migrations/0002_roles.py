@@ -14,7 +14,8 @@ def fill(connection: Connection) -> None:
     for path, *lists in connection.exchange([(f"{select} ORDER BY path || '/'", ())]):
         spenders, approvers, reconcilers = map(json.loads, lists)
         readers = spenders + approvers + reconcilers
-        for role, actors in ("spenders", spenders), ("reconcilers", reconcilers), ("any", readers):
+        roles = {"spenders": spenders, "reconcilers": reconcilers, "asked": approvers}
+        for role, actors in (roles | {"any": readers}).items():
             for actor in actors:
                 # In this order, a subtree that starts before the last one ended lies inside it.
                 if path + "/" >= ends.get((actor, role), ""):
