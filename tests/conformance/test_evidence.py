@@ -1,13 +1,16 @@
 """What a call has learnt reaches the ledger, whatever happens during the settle."""
 
 import asyncio
+import itertools
 import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 from support.jobs import until
+from support.server import serve_process
 from support.spending import figures, reserved
 
 import earmark
@@ -114,6 +117,73 @@ def test_a_time_limit_is_not_taken_for_a_fault_in_actual(ledger, alice):
     finally:
         signal.signal(signal.SIGUSR1, before)
     assert figures(ledger) == (0, 10, 0, 90)
+
+
+def test_a_time_limit_anywhere_in_the_settle_is_raised_and_the_true_cost_recorded(ledger, alice):
+    """Each round fires it at a later line of Earmark's, skipping more of them as it goes."""
+    ledger.set_budget("task", limits="100000 SYN")
+    package, lines = str(Path(earmark.__file__).parent), None
+
+    def trace(frame, event, _):
+        if not frame.f_code.co_filename.startswith(package):
+            return None
+        # Until the function's result is back in Guard.run, a time limit is the function's own.
+        counts = lines is not None and event == "line" and frame.f_code.co_name != "_invoke"
+        if counts and next(lines) == target:
+            fired.append(frame.f_code.co_name)
+            signal.raise_signal(signal.SIGUSR1)
+        return trace
+
+    def expire(*_):
+        raise TimeLimit
+
+    @earmark.action(cost="2 SYN", key="{order}", actual=lambda _: "1 SYN")
+    def pay(order: int) -> dict:
+        nonlocal lines
+        lines = itertools.count()
+        return {"receipt": order}
+
+    before, tracer = signal.signal(signal.SIGUSR1, expire), sys.gettrace()
+    try:
+        for order in itertools.count():
+            lines, fired, raised, target = None, [], [], order + order**2 // 10
+            with alice.task("task"):
+                sys.settrace(trace)
+                try:
+                    pay(order)
+                except TimeLimit as error:
+                    raised.append(error)
+                finally:
+                    sys.settrace(tracer)
+                assert len(raised) == len(fired), fired
+                until(lambda n=order: figures(ledger)[:2] == (0, n + 1), 20)
+                assert pay(order) == {"receipt": order}, fired
+            if not fired:
+                break
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert order > 20
+
+
+@pytest.mark.backends("sqlite", "postgres")
+def test_a_server_that_dies_during_the_call_is_told_when_it_is_back(
+    ledger, alice, database, monkeypatch
+):
+    monkeypatch.setattr("earmark.ledger.client.PAUSES", ())
+
+    @earmark.action(cost="10 SYN")
+    def pay():
+        server.kill()
+        server.wait()
+        return "paid"
+
+    with serve_process(database) as (url, server):
+        remote = earmark.connect(url, token=ledger.create_token("alice"))
+        with remote.task("task"):
+            assert pay() == "paid"
+    assert [one.state for one in ledger.operations()] == ["unknown"]
+    with serve_process(database, "--port", url.rpartition(":")[2]), remote:
+        until(lambda: [one.state for one in ledger.operations()] == ["succeeded"])
 
 
 def test_a_result_that_the_database_cannot_store_is_still_a_success(

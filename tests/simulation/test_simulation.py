@@ -1,7 +1,6 @@
 """The short run of the simulator, and proof that it can fail."""
 
 import ast
-import functools
 import os
 import shutil
 import subprocess
@@ -89,13 +88,12 @@ def test_the_goals_are_all_that_the_product_has():
 
 
 def release_on_timeout(monkeypatch, tmp_path):
-    settle = settlement.settle.function
+    settle = settlement._settle
 
-    @functools.wraps(settle)
-    def hasty(tx, id, token, evidence, *, error=None):
-        return settle(tx, id, token, evidence or earmark.NoEffect("it timed out"))
+    def hasty(tx, id, token, evidence, *rest):
+        return settle(tx, id, token, evidence or earmark.NoEffect("it timed out"), *rest)
 
-    monkeypatch.setitem(vars(settlement.settle), "function", hasty)
+    monkeypatch.setattr(settlement, "_settle", hasty)
     return audit_money.HELD
 
 

@@ -15,6 +15,7 @@ from support.races import race
 
 import earmark
 from earmark.store import batching, engine, pool
+from earmark.store.plan import Plan
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*multi-threaded.*fork", "ignore::ResourceWarning", "ignore:.*deleted while still open"
@@ -90,7 +91,7 @@ def test_ctrl_c_at_every_point_while_another_caller_shares_the_queue(interrupted
     others = []
 
     def other():
-        batcher.run("", batching.Ticket(None, None))
+        batcher.run("", batching.Ticket(None, Plan()))
 
     def serve(batch):
         if interrupted == "the first" and threading.current_thread() is threading.main_thread():
@@ -108,7 +109,7 @@ def test_ctrl_c_at_every_point_while_another_caller_shares_the_queue(interrupted
             others.append(threading.Thread(target=other, daemon=True))
             others[-1].start()
             until(lambda: batcher._queues)
-        batcher.run("", batching.Ticket("the caller's", None))
+        batcher.run("", batching.Ticket("the caller's", Plan()))
 
     def check(where):
         over.set()
