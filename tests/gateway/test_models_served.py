@@ -135,3 +135,50 @@ def test_killing_the_gateway_in_mid_stream_leaves_the_money_held(served):
     assert (operation.state, balance.committed.value) == ("unknown", 0)
     # 1,000 tokens out at 5 a million, and a little for the prompt.
     assert Decimal("0.005") < balance.held.value < Decimal("0.0055")
+
+
+def ask(messages, model, bound=1000):
+    """The code of the refusal, or None if it ran."""
+    try:
+        messages.create(**SAID | {"model": model, "max_tokens": bound})
+    except anthropic.BadRequestError as refusal:
+        return refusal.body["error"]["code"]
+    return None
+
+
+def models_asked(provider):
+    return [json.loads(request.body)["model"] for request in provider.requests]
+
+
+def test_rules_allow_cap_and_observe_models(served):
+    ledger, provider, messages, _ = served
+    haiku, sonnet, opus = "claude-haiku-4-5", "claude-sonnet-4-6", "claude-opus-4-7"
+    ledger.set_rule("eng", "allowed", unless={"model": ["claude-haiku-*", "claude-sonnet-*"]})
+    assert [ask(messages, model) for model in (opus, haiku)] == ["denied", None]
+
+    # Each answer has 1,000 tokens: 0.015 USD from Sonnet, and 0.005 from Haiku.
+    provider.usage = {"input_tokens": 0, "output_tokens": 1000}
+    ledger.set_rule("eng", "each", limit="0.018 USD/day", per="model")
+    assert [ask(messages, model) for model in (sonnet, sonnet, haiku)] == [
+        None,
+        "over_budget",
+        None,
+    ]
+    assert models_asked(provider) == [haiku, sonnet, haiku]
+
+    for rule in ("allowed", "each"):
+        ledger.set_rule("eng", rule, observe=True)
+    assert ask(messages, opus) is None
+    newest = max(ledger.operations(), key=lambda operation: operation.created_at)
+    assert sorted(one.rule for one in newest.observed) == ["allowed", "each"]
+    # A rule that is only observed lowers no bound.
+    assert (json.loads(provider.requests[-1].body)["max_tokens"], newest.lowered) == (1000, False)
+
+
+def test_a_request_is_fitted_to_a_rules_limit(served):
+    ledger, provider, messages, _ = served
+    ledger.set_rule("eng", "each", limit="0.05 USD/day", per="model")
+    assert ask(messages, "claude-haiku-4-5", bound=20_000) is None
+    # At 1 in and 5 out a million. The bound that was asked for has one more digit.
+    inputs = len(provider.requests[0].body) + 1 + 100
+    assert json.loads(provider.requests[0].body)["max_tokens"] == (50_000 - inputs) // 5
