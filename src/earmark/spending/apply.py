@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from earmark.spending import counters, news, refusals, transitions
+from earmark.spending import counters, news, refusals, transitions, waiting
 from earmark.spending.meters import Exceeded
 from earmark.spending.over_budget import over_budget
 from earmark.spending.records import ApprovalState
@@ -67,3 +67,6 @@ def _save_approval(tx: Tx, move: MoveApproval) -> None:
     tx.put(APPROVALS, move.after)
     if move.after.state is ApprovalState.PENDING:
         tx.ports.post(tx, news.approval_requested(move.quote, move.after))
+        waiting.note_asks(tx, move.quote, move.after)
+    elif move.before is not None and move.quote.asked:
+        waiting.remove_asks(tx, move.after)

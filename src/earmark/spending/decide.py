@@ -140,8 +140,8 @@ def vote(quote: Quote, stored: Approval | None, approval: Approval, known: Known
     quote, missing = standing.quote, standing.missing
     # A grant's vote is cast only when money is held, since only then is it counted against the grant.
     voted = replace(approval, votes=voters, state=PENDING if missing else GRANTED)
-    if voted == approval:
-        return replay(voted, *changes)
+    if voted == approval and not changes:
+        return replay(voted)
     changes.append(MoveApproval(quote, stored, voted))
     changes.append(
         journal(quote.budget, "quote.approved", quote.id, approval=voted.id, missing=missing)

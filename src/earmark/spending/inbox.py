@@ -7,17 +7,14 @@ from datetime import datetime
 from enum import StrEnum
 from itertools import islice
 
-from earmark.spending import approvals, checks, counters, transitions, votes
+from earmark.spending import approvals, checks, counters, votes, waiting
 from earmark.spending.access import budgets_on, check_reader, load_quote
 from earmark.spending.records import Approval, Balance, Operation, Quote, Reason
-from earmark.spending.tables import APPROVALS, OPERATIONS
-from earmark.spending.visibility import visible, with_role
 from earmark.store.command import query
 from earmark.store.paging import PageSize
 from earmark.store.tx import Tx
 from earmark.values.amount import CALLS, ONE, Figure, from_micros
-from earmark.values.clock import to_micros
-from earmark.values.names import ADMIN, Id
+from earmark.values.names import Id
 
 
 class InboxKind(StrEnum):
@@ -104,30 +101,9 @@ def review(tx: Tx, quote_id: Id) -> InboxItem:
 @query
 def inbox(tx: Tx, *, limit: PageSize = 100) -> list[InboxItem]:
     """What the caller can answer, oldest first: at most `limit` approvals and as many operations."""
-    where, values = visible(tx, column="(budget || '')")
-
-    def asks_caller(approval: Approval) -> bool:
-        quote = load_quote(tx, approval.quote_id)
-        counts = votes.counts(budgets_on(tx, quote.budget), quote, tx.actor)
-        return counts and tx.actor not in approval.votes
-
-    def caller_may_resolve(operation: Operation) -> bool:
-        if not transitions.needs_person(operation, tx.now) or tx.actor == operation.actor:
-            return False
-        budgets = budgets_on(tx, operation.budget)
-        return tx.actor == ADMIN or checks.has_role(budgets, tx.actor, "approvers")
-
-    asked, asked_values = with_role(tx, "asked")
-    live = f"state = 'pending' AND expires_at > ? AND ({asked})"
-    pending = tx.scan(APPROVALS, ["expires_at", "id"], live, to_micros(tx.now), *asked_values)
     items = [
         _approval_item(tx, load_quote(tx, approval.quote_id), approval)
-        for approval in islice(filter(asks_caller, pending), limit)
+        for approval in islice(waiting.requests(tx), limit)
     ]
-    operations: list[Operation] = []
-    for waiting in ("settled_at IS NULL AND state = 'unknown'", "contradicted = 1"):
-        found = tx.scan(OPERATIONS, ["budget", "id"], f"{waiting} AND ({where})", *values)
-        operations += islice(filter(caller_may_resolve, found), limit)
-    operations.sort(key=lambda operation: operation.created_at)
-    items += [operation_item(tx, operation) for operation in operations[:limit]]
+    items += [operation_item(tx, one) for one in islice(waiting.operations(tx), limit)]
     return sorted(items, key=lambda item: item.since)

@@ -120,7 +120,7 @@ def ask_again(stored: Quote, approval: Approval, standing: Standing, known: Know
     """A stored approval lacks votes. If it was granted, the policy or a total has since moved."""
     quote, pending = standing.quote, replace(approval, state=PENDING)
     changes: list[Change] = [] if quote is stored else [Put(quote)]
-    if approval.state is not PENDING:
+    if changes or approval.state is not PENDING:
         changes.append(MoveApproval(quote, approval, pending))
     required = votes.required(known.budgets, quote, pending, standing.voters)
     return Verdict(Outcome.ASK, changes, refusal=required)

@@ -21,19 +21,21 @@ from earmark.values.names import ADMIN
 R = TypeVar("R")
 FEW = 16
 """Up to this many subtrees are named in a query. With more, each row is looked up in `roles`."""
+_NAMED = "rule:"
+"""Starts the role of the people whom a rule names."""
 DECLARED_PATH = unindexed("path")
 """What the index budgets_declared_under is on."""
 
 
-def few_subtrees(tx: Tx, under: str | None = None) -> list[str] | None:
-    """The tops of the subtrees that the caller may read, or None if it may read many or all."""
+def few_subtrees(tx: Tx, under: str | None = None, role: str = "any") -> list[str] | None:
+    """The tops of the subtrees where the caller has a role, or None if they are many or all."""
     if under is not None:
         check_reader(tx, budgets_on(tx, under))
         return [under]
     if tx.actor == ADMIN:
         return None
-    sql = f"SELECT starts FROM roles WHERE actor = ? AND role = 'any' LIMIT {FEW + 1}"
-    tops = [starts.removesuffix("/") for (starts,) in tx.rows(sql, tx.actor)]
+    sql = f"SELECT starts FROM roles WHERE actor = ? AND role = ? LIMIT {FEW + 1}"
+    tops = [starts.removesuffix("/") for (starts,) in tx.rows(sql, tx.actor, role)]
     return tops if len(tops) <= FEW else None
 
 
@@ -46,25 +48,30 @@ def visible(tx: Tx, under: str | None = None, column: str = "budget") -> Conditi
     return among(tx, few_subtrees(tx, under), column)
 
 
-def among(tx: Tx, tops: list[str] | None, column: str = "budget") -> Condition:
+def among(tx: Tx, tops: list[str] | None, column: str = "budget", role: str = "any") -> Condition:
     """`visible`, given the answer of `few_subtrees`."""
     if tops is None:
-        return with_role(tx, "any", column)
+        return with_role(tx, role, column)
     return joined([subtree(top, column) for top in tops], "OR")
 
 
 def with_role(tx: Tx, role: str, column: str = "budget") -> Condition:
-    """The rows on whose budget the caller has a role: 'spenders', 'reconcilers' or 'any'.
-
-    Approvers, and people whom a rule names, have the role 'asked'.
-    """
+    """The rows on whose budget the caller has a role: 'any', or one that `_roles` gives."""
     if tx.actor == ADMIN:
         return joined([])
     nearest = (
-        f"SELECT ends FROM roles WHERE roles.actor = ? AND role = '{role}' "
+        "SELECT ends FROM roles WHERE roles.actor = ? AND role = ? "
         f"AND starts <= {column} || '/' ORDER BY starts DESC LIMIT 1"
     )
-    return f"({nearest}) > {column} || '/'", (tx.actor,)
+    return f"({nearest}) > {column} || '/'", (tx.actor, role)
+
+
+def rules_that_name(tx: Tx) -> Iterator[tuple[str, str]]:
+    """The names of the rules that ask the caller by name, in any budget, each after its role."""
+    sql = "SELECT role FROM roles WHERE actor = ? AND role > ? ORDER BY role LIMIT 1"
+    role = _NAMED
+    while (found := tx.rows(sql, tx.actor, role)) and (role := found[0][0]).startswith(_NAMED):
+        yield role, role.removeprefix(_NAMED)
 
 
 def reconcilable(tx: Tx) -> Condition:
@@ -149,8 +156,13 @@ def _roles(budget: Budget) -> set[tuple[str, str]]:
     return {
         *((actor, "spenders") for actor in budget.spenders),
         *((actor, "reconcilers") for actor in budget.reconcilers),
-        *((actor, "asked") for actor in budget.approvers),
-        *((actor, "asked") for r in budget.rules if isinstance(r.ask, tuple) for actor in r.ask),
+        *((actor, "approvers") for actor in budget.approvers),
+        *(
+            (actor, _NAMED + r.name)
+            for r in budget.rules
+            if isinstance(r.ask, tuple)
+            for actor in r.ask
+        ),
         *((actor, "any") for actor in (*budget.spenders, *budget.approvers, *budget.reconcilers)),
     }
 

@@ -150,6 +150,13 @@ class Tx:
             record = self._stored[place] = table.decode(rows[0]) if rows else None
         return record
 
+    def get_many(self, table: Table[R], ids: Sequence[str]) -> list[R | None]:
+        """`get`, for each of some one-column keys, in few statements."""
+        missing = [place for id in ids if not self._has(place := Wanted(table, (id,)))]
+        for _, read in self._reads(missing, self._since):
+            self._remember(table, self._fetch(read))
+        return [self.get(table, id) for id in ids]
+
     def select(self, query: Query[R], *key: str | int, after: int | None = None) -> list[R]:
         """A query's rows, as this transaction has left them, in no order.
 

@@ -14,7 +14,7 @@ def fill(connection: Connection) -> None:
     for path, *lists in connection.exchange([(f"{select} ORDER BY path || '/'", ())]):
         spenders, approvers, reconcilers = map(json.loads, lists)
         readers = spenders + approvers + reconcilers
-        roles = {"spenders": spenders, "reconcilers": reconcilers, "asked": approvers}
+        roles = {"spenders": spenders, "reconcilers": reconcilers, "approvers": approvers}
         for role, actors in (roles | {"any": readers}).items():
             for actor in actors:
                 # In this order, a subtree that starts before the last one ended lies inside it.

@@ -35,3 +35,15 @@ CREATE TABLE grants (
     unit TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX grants_by_budget ON grants (budget, expires_at);
+
+-- Which rules have asked about each pending approval, for the inbox of a person whom a rule names.
+CREATE TABLE asks (
+    approval_id TEXT NOT NULL,
+    rule TEXT NOT NULL,
+    budget TEXT NOT NULL,
+    expires_at INTEGER NOT NULL,
+    PRIMARY KEY (approval_id, rule)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX asks_by_time ON asks (rule, expires_at, approval_id);
+CREATE INDEX asks_by_budget ON asks (rule, budget);
+CREATE INDEX approvals_pending_by_budget ON approvals (budget) WHERE state = 'pending';
