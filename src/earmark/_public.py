@@ -16,6 +16,8 @@ from earmark.admission.records import (
 )
 from earmark.admission.routes import Route
 from earmark.admission.sources import Source, SourceKind
+from earmark.audit.find import Found
+from earmark.audit.report import ReportRow
 from earmark.audit.retention import Pruned
 from earmark.audit.verify import Verification
 from earmark.audit.why import Step, Story
@@ -96,6 +98,7 @@ __all__ = [
     "EarmarkError",
     "Event",
     "Expired",
+    "Found",
     "Grant",
     "Handler",
     "Hold",
@@ -124,6 +127,7 @@ __all__ = [
     "Quote",
     "Reason",
     "Receiver",
+    "ReportRow",
     "Resource",
     "ResourceChanged",
     "Route",

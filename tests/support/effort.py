@@ -14,7 +14,7 @@ ROWS_READ = """(
         + CASE relkind WHEN 'r' THEN pg_stat_get_xact_tuples_returned(oid) ELSE 0 END)
     FROM pg_class WHERE oid IN (
         SELECT unnest(ARRAY[indrelid, indexrelid]) FROM pg_index
-        WHERE indrelid = ANY (CAST('{jobs,events,budgets,resources,journal,operations,quotes,approvals,counters,roles,job_queues,notifications,outbox,destinations}' AS regclass[]))
+        WHERE indrelid = ANY (CAST('{jobs,events,budgets,resources,journal,operations,quotes,approvals,counters,roles,job_queues,notifications,outbox,destinations,terms,bookings,refusals}' AS regclass[]))
     )
 )"""
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from earmark.admission import lifecycle, overlap, resources, rules, tenants, versions
+from earmark.admission import lifecycle, overlap, resources, rules, tenants, terms, versions
 from earmark.admission.records import (
     Decision,
     Delivery,
@@ -134,7 +134,7 @@ def record(
             reason=decision.reason,
             job_id=decision.job_id,
         )
-        tx.put(EVENTS, received)
+        terms.index_event(tx, tx.put(EVENTS, received))
     _journal(tx, budget, source, event, decision, digest=content)
     return decision
 
@@ -218,7 +218,8 @@ def _take_over(tx: Tx, job: Job, source: str, event: Event) -> Job:
         for name in ("workflow_version", "version", "expires_at", "labels")
     }
     tx.record(job.budget, "job.coalesced", job.id, event=subject_of(source, event.id))
-    return tx.put(JOBS, replace(job, source=source, event_id=event.id, **fields))
+    taken = tx.put(JOBS, replace(job, source=source, event_id=event.id, **fields))
+    return terms.index_job(tx, job, taken)
 
 
 def _start(
@@ -240,6 +241,7 @@ def _start(
         for_tenant=budget != workflow.budget,
         labels=dict(event.labels),
     )
+    terms.index_job(tx, None, job)
     if age is Age.CURRENT:
         tx.put(JOBS, replace(job, **lifecycle.take_turn(tx, job, workflow)))
         return Decision(Outcome.ADMITTED, job.id)

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
-from typing import Annotated
-
-from pydantic import AfterValidator, BeforeValidator, Field
 
 from earmark.admission.events import subject_of
 from earmark.admission.tables import EVENTS, JOBS
 from earmark.audit import words
 from earmark.audit.entries import event_keys, read_facts
+from earmark.audit.find import AnyId
 from earmark.audit.trail import Trail
 from earmark.spending import approvals, checks, counters
 from earmark.spending.tables import APPROVALS, BUDGETS, OPERATIONS, QUOTES, RESOURCES
@@ -22,27 +20,12 @@ from earmark.store.command import query
 from earmark.store.journal import Entry
 from earmark.store.tx import Tx
 from earmark.values.clock import stamp
-from earmark.values.errors import Denied, InvalidInput, NotFound, escaped, shown
-from earmark.values.names import check_id
+from earmark.values.errors import Denied, NotFound, escaped
 
 MAX_STEPS = 500
 _OPENING_STEPS = 100
 _MAX_EVENTS = 10
 LEFT_OUT = "Some steps are left out. `earmark export journal` has them all."
-
-
-def _printable(id: str) -> str:
-    if not (id := id.strip()) or not id.isprintable():
-        raise InvalidInput(f"{shown(id)} is not an id. Give printable text.")
-    return id
-
-
-AnyId = Annotated[
-    str,
-    Field(max_length=1000),
-    AfterValidator(_printable),
-    BeforeValidator(lambda id: check_id(id) if type(id) is int else id),
-]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ from earmark.admission import resources as _resources
 from earmark.admission import schedules as _schedules
 from earmark.admission import sources as _sources
 from earmark.admission import workflows as _workflows
+from earmark.audit import find as _find
+from earmark.audit import report as _report
 from earmark.audit import retention
 from earmark.audit import verify as _verify
 from earmark.audit import why as _why
@@ -128,6 +130,8 @@ class _Front:
     tokens = method(_tokens.tokens)
     revoke_token = Method(_made.revoke_token)
 
+    find = method(_find.find)
+    report = method(_report.report)
     why = method(_why.why)
     verify = method(_verify.verify)
     prune = Method(retention.prune)

@@ -6,7 +6,7 @@ from typing import Any
 
 from earmark.admission import events, jobs, policy, resources, routed, schedules, sources, workflows
 from earmark.admission import queries as admitted
-from earmark.audit import export, refused, retention, verify, why
+from earmark.audit import export, find, refused, report, retention, verify, why
 from earmark.notifications import settings as notifications
 from earmark.spending import (
     approvals,
@@ -106,6 +106,8 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         notifications.remove_notification,
         notifications.notifications,
         policy.apply_policy,
+        find.find,
+        report.report,
         why.why,
         verify.verify,
     ),

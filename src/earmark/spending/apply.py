@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from earmark.spending import counters, news, refusals, transitions, waiting
+from earmark.spending import counters, news, refusals, terms, transitions, waiting
 from earmark.spending.meters import Exceeded
 from earmark.spending.over_budget import over_budget
 from earmark.spending.records import ApprovalState
@@ -13,6 +13,7 @@ from earmark.spending.tables import APPROVALS, TABLE_OF
 from earmark.spending.verdict import (
     Change,
     EndJob,
+    Index,
     Journal,
     MoveApproval,
     MoveOperation,
@@ -52,6 +53,8 @@ def write(tx: Tx, changes: Iterable[Change]) -> None:
             _save_approval(tx, change)
         elif type(change) is Remove:
             tx.delete(TABLE_OF[type(change.record)], change.record)
+        elif type(change) is Index:
+            terms.add(tx, terms.of_quote(change.quote))
         elif type(change) is WakeJob:
             if change.quote.job_id is not None:
                 tx.ports.jobs.quote_answered(tx, change.quote.job_id, change.quote.id)

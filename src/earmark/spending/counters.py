@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from earmark.spending import checks, meters, news
+from earmark.spending import bookings, checks, meters, news, terms
 from earmark.spending.access import existing
 from earmark.spending.meters import Counters, Meter, Totals
 from earmark.spending.records import Balance, Budget, Counter, Operation
@@ -52,6 +52,10 @@ def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Opera
     if more:
         _announce(tx, budgets, more)
     tx.put(OPERATIONS, after)
+    if before is None:
+        terms.add(tx, terms.of_operation(after))
+    elif before.settled_at is not None:
+        bookings.note(tx, before, after)
     if after.job_id is not None:
         tx.ports.jobs.operation_moved(tx, before, after)
     return after

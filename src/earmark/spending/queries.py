@@ -2,20 +2,37 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Annotated, NamedTuple
 
 from earmark.spending import counters, rule_commands
 from earmark.spending.access import budgets_on, check_reader, load_operation
+from earmark.spending.listing import Listing
 from earmark.spending.records import Balance, Budget, Operation, OperationState
 from earmark.spending.tables import OPERATIONS
-from earmark.spending.visibility import DECLARED_PATH, declared_budgets, visible, visible_page
+from earmark.spending.visibility import DECLARED_PATH, declared_budgets, visible
 from earmark.store.command import query
-from earmark.store.paging import Cursor, Page, PageSize, bytes_of, equal, page
+from earmark.store.paging import (
+    Condition,
+    Cursor,
+    Page,
+    PageSize,
+    bytes_of,
+    equal,
+    joined,
+    page,
+    unindexed,
+)
 from earmark.store.tx import Tx
+from earmark.values.amount import Amount, from_micros
+from earmark.values.clock import Instant
 from earmark.values.errors import InvalidInput
 from earmark.values.labels import Labels
 from earmark.values.names import Id, Path
 from earmark.values.validation import Named
+
+_OPEN = (OperationState.RESERVED, OperationState.UNKNOWN)
 
 
 @query
@@ -66,16 +83,68 @@ def operations(
     action: Id | None = None,
     after: Cursor | None = None,
     limit: PageSize = 100,
+    labels: Labels | None = None,
+    since: Instant | None = None,
+    until: Instant | None = None,
 ) -> Page[Operation]:
     """The operations that the caller may read, newest first.
 
-    Give `budget` for only those in its subtree, and `state` or `action` for only those that have it.
+    Give `budget` for only those in its subtree, and `state`, `action` or `labels` for only those that
+    have them. `since` and `until` choose by when one was made: since <= created_at < until.
     A page has at most `limit`, and fewer if their results are large. Pass its `next` as `after`.
     """
-    order, size = ["created_at", "id"], bytes_of("result")
-    conditions = equal(state=state, action=action)
-    if state in (OperationState.RESERVED, OperationState.UNKNOWN):
-        # In the words of the index operations_open, which has only these.
-        conditions += [visible(tx, budget), ("settled_at IS NULL", ())]
-        return page(tx, OPERATIONS, order, conditions, after, limit)
-    return visible_page(tx, OPERATIONS, order, conditions, after, limit, under=budget, size=size)
+    chosen = Listing(
+        OPERATIONS, "operation", budget, labels or {}, since, until, _having(state, action, labels)
+    )
+    if state in _OPEN:
+        return page(tx, OPERATIONS, ["created_at + 0", "id"], [_open(tx, chosen)], after, limit)
+    return chosen.page(tx, after, limit, bytes_of("result"))
+
+
+class Total(NamedTuple):
+    """How many operations are in one state and unit, and the sums of their figures."""
+
+    state: OperationState
+    operations: int
+    amount: Amount
+    held: Amount
+    committed: Amount
+    credited: Amount
+
+
+def operation_totals(
+    tx: Tx,
+    budget: str | None = None,
+    *,
+    state: OperationState | str | None = None,
+    action: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> list[Total]:
+    """Exact totals of all that `operations` lists with the same filters. It reads each of them."""
+    chosen = Listing(
+        OPERATIONS, "operation", budget, labels or {}, since, until, _having(state, action, labels)
+    )
+    where, values = _open(tx, chosen) if state in _OPEN else chosen.everything(tx)
+    # Each sum is taken in two halves, since the whole may pass 64 bits.
+    sums = ", ".join(f"sum({name} >> 32), sum({name} & 4294967295)" for name in Total._fields[2:])
+    sql = f"SELECT state, unit, count(*), {sums} FROM operations WHERE {where} GROUP BY state, unit"
+    totals = []
+    for name, unit, count, *halves in sorted(tx.rows(sql, *values)):
+        pairs = zip(halves[::2], halves[1::2], strict=True)
+        figures = [from_micros((int(high) << 32) + int(low), unit) for high, low in pairs]
+        totals.append(Total(OperationState(name), count, *figures))
+    return totals
+
+
+def _having(state: str | None, action: str | None, labels: object) -> list[Condition]:
+    # `operations_released` has only that state. With a label, the label's index serves better.
+    indexed = state == OperationState.RELEASED and not labels
+    return equal(**{"state" if indexed else unindexed("state"): state, "action": action})
+
+
+def _open(tx: Tx, chosen: Listing[Operation]) -> Condition:
+    """Unsettled operations are few, and the index operations_open has only those."""
+    unsettled = "settled_at IS NULL", ()
+    return joined([visible(tx, chosen.budget), unsettled, chosen.filters(tx, None)])

@@ -7,12 +7,12 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from earmark.spending import checks
+from earmark.spending import checks, terms
 from earmark.spending.known import Proposal
 from earmark.spending.labelled import Erased, labels_digest
 from earmark.spending.records import Quote
 from earmark.spending.tables import AMOUNTS, KEY, MAPPING, RATES
-from earmark.store.table import JSON, MICROS, TIME, Table, choice
+from earmark.store.table import JSON, MICROS, TIME, Row, Table, choice
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount
 from earmark.values.digest import fingerprint
@@ -44,6 +44,8 @@ class Refusal:
     rates: Hidden[dict[str, Decimal] | None] = hidden()
     identity: Hidden[str | None] = hidden()
     """What the call shares with its repeats, or its quote's id if it was made step by step."""
+    subject: Hidden[str | None] = hidden()
+    """The task or the quote under which the journal has its last refusal."""
 
 
 REFUSALS = Table(
@@ -62,7 +64,16 @@ REFUSALS = Table(
 )
 _REPEAT = (
     " ON CONFLICT (id) DO UPDATE SET last_at = excluded.last_at, times = refusals.times + 1, "
-    "code = excluded.code, rule = excluded.rule"
+    "code = excluded.code, rule = excluded.rule, subject = excluded.subject, "
+    # What was pruned or erased is here again, since the caller has sent it again.
+    '"key" = coalesce(excluded."key", refusals."key"), '
+    "labels = CASE WHEN excluded.erased IS NULL THEN excluded.labels ELSE refusals.labels END, "
+    "erased = CASE WHEN excluded.erased IS NOT NULL THEN refusals.erased END"
+)
+# A repeat is indexed under the time of the first refusal, which only the database knows.
+_INDEX = (
+    "INSERT INTO terms VALUES (?, ?, ?, (SELECT created_at FROM refusals WHERE id = ?), ?, '') "
+    "ON CONFLICT DO NOTHING"
 )
 
 
@@ -93,8 +104,15 @@ def keep(tx: Tx, error: EarmarkError, refused: Refusable) -> None:
         also=call.also,
         rates=rates.rates if rates else None,
         identity=identity,
+        subject=tx.topic[2] if tx.topic else None,
     )
     insert, values = REFUSALS.insertion(refusal)
     tx.defer((insert + _REPEAT, values))
+    for term, name, kind, *_ in terms_of(refusal):
+        tx.defer((_INDEX, (term, name, kind, id, id)))
     if tx.topic is not None:
         tx.topic = (*tx.topic[:3], tx.topic[3] | {"refusal": id, "labels": labels, "rule": rule})
+
+
+def terms_of(refusal: Refusal) -> list[Row]:
+    return terms.rows_for("refusal", refusal.created_at, refusal.id, refusal.labels, refusal.key)

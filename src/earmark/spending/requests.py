@@ -13,6 +13,7 @@ from earmark.spending.records import Approval, Asked, Quote, Requests
 from earmark.spending.transitions import PENDING, REJECTED, REVOKED
 from earmark.spending.verdict import (
     Change,
+    Index,
     MoveApproval,
     Outcome,
     Put,
@@ -139,7 +140,8 @@ def close(attempt: Attempt, known: Known, used: Quote) -> Iterator[Change]:
 def store(quote: Quote) -> list[Change]:
     facts: dict[str, Any] = {"action": quote.action, "amount": quote.amount, "digest": quote.digest}
     facts["labels"] = labels_digest(quote)
-    return [journal(quote.budget, "quote.made", quote.id, budget=quote.budget, **facts), Put(quote)]
+    made = journal(quote.budget, "quote.made", quote.id, budget=quote.budget, **facts)
+    return [made, Put(quote), Index(quote)]
 
 
 def withdraw(request: Request, why: str) -> Iterator[Change]:

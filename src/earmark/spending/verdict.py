@@ -28,6 +28,12 @@ class Remove(NamedTuple):
     record: Any
 
 
+class Index(NamedTuple):
+    """Let a quote be found by its labels and its key."""
+
+    quote: Quote
+
+
 class Journal(NamedTuple):
     path: str
     kind: str
@@ -61,7 +67,7 @@ class EndJob(NamedTuple):
     reason: str = ""
 
 
-Change = Put | Remove | Journal | MoveOperation | MoveApproval | WakeJob | EndJob | News
+Change = Put | Remove | Index | Journal | MoveOperation | MoveApproval | WakeJob | EndJob | News
 
 
 class Outcome(Enum):
