@@ -44,6 +44,6 @@ def note(tx: Tx, before: Operation, after: Operation) -> None:
 def _kind(before: Operation, after: Operation) -> str:
     if before.state is not SUCCEEDED:
         return PAYMENT
-    if after.state is RELEASED and getattr(after, "reversed", False):
+    if after.state is RELEASED and after.reversed:
         return "reversal"
     return "credit" if after.credited.micros > before.credited.micros else "correction"
