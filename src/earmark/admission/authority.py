@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from earmark.admission import lifecycle, rules
 from earmark.admission.records import Job, JobState, Recheck, Workflow
@@ -26,6 +25,7 @@ from earmark.store.tx import Plan, Tx, Wanted
 from earmark.values.clock import stamp
 from earmark.values.digest import fingerprint
 from earmark.values.errors import Denied, EarmarkError, Expired, LeaseLost, ResourceChanged
+from earmark.values.records import replace
 
 
 def holds_lease(tx: Tx, job: Job, lease: str | None) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -22,6 +22,7 @@ from earmark.values.digest import digest, fingerprint
 from earmark.values.errors import InvalidInput, missing_extra, shown
 from earmark.values.labels import MAX_LABELS, LabelName, label_text
 from earmark.values.names import MAX_INTEGER, Id, Text, check_id, check_path, check_version
+from earmark.values.records import replace
 from earmark.values.validation import OneOrMany, unknown_key
 
 MAX_ROUTES = 100

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -18,6 +18,7 @@ from earmark.store.tx import Tx, root_lock
 from earmark.values.data import dumps, loads
 from earmark.values.errors import Denied, InvalidInput
 from earmark.values.names import ADMIN, KEEP, Id, Names, SourceName, Variable, given
+from earmark.values.records import replace
 from earmark.values.validation import Named, OneOrMany, unknown_key
 
 

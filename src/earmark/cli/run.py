@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 import shutil
 from contextlib import ExitStack
-from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -35,6 +34,7 @@ from earmark.values.data import dumps, plain
 from earmark.values.errors import EarmarkError, InvalidInput, Unavailable, shown
 from earmark.values.limit import Limit
 from earmark.values.names import ADMIN, check_path, is_under, lineage
+from earmark.values.records import replace
 
 BUDGET, SPENDER = "runs", "run"
 """What is made and used when nothing names a budget."""

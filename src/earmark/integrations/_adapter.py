@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
 from earmark.admission.records import Job
@@ -23,6 +23,7 @@ from earmark.values.errors import (
     escaped,
 )
 from earmark.values.names import MAX_ID
+from earmark.values.records import replace
 
 R = TypeVar("R")
 TaskOf = Callable[[Any], Task]

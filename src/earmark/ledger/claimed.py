@@ -36,7 +36,7 @@ class Ended(NamedTuple):
     error: Exception | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Guard:
     """A claimed call. With a `call`, it must be made and then ended; without, it is a replay."""
 

@@ -12,13 +12,14 @@ import os
 import threading
 import time
 from collections import deque
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from earmark.spending.evidence import Applied
 from earmark.spending.records import Operation
 from earmark.store.command import Backend, Request
 from earmark.values.errors import Unavailable
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark")
 

@@ -11,7 +11,7 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ParamSpec, TypeVar
 
 from earmark.admission.jobs import save_job
@@ -20,12 +20,13 @@ from earmark.spending.labelled import with_task_labels
 from earmark.spending.quotes import quote
 from earmark.store.command import Backend, Command, Request
 from earmark.values.errors import Denied, EarmarkError, InvalidInput
+from earmark.values.records import replace
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Session:
     """A backend, who is asking, and whether they block."""
 
@@ -73,7 +74,7 @@ class Session:
             await asyncio.sleep(seconds)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Scope:
     """The enclosing task: all that an action trusts. None of it comes from a model."""
 

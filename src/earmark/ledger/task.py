@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, AsyncIterable, Generator, Iterable
-from dataclasses import replace
 from typing import Any, Self, TypeVar, overload
 
 from earmark.admission.records import saver
@@ -14,6 +13,7 @@ from earmark.store.command import Request
 from earmark.values.errors import Denied, InvalidInput
 from earmark.values.labels import Labels, check_labels
 from earmark.values.names import is_under
+from earmark.values.records import replace
 
 T = TypeVar("T")
 _END: Any = object()

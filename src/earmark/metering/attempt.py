@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import replace
 from time import monotonic
 
 import anyio
@@ -18,6 +17,7 @@ from earmark.metering.bill import Bill, Charge
 from earmark.metering.options import Options
 from earmark.runtime import guard
 from earmark.spending.evidence import Applied, NoEffect
+from earmark.values.records import replace
 
 NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError)
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from earmark.metering.api import Api, Ask, Json, Report, Used, id_of, whole
 from earmark.metering.options import UNIT
 from earmark.metering.prices import PriceList, Rates, Tariff
 from earmark.values.amount import ONE, Amount, from_micros
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark")
 
@@ -22,7 +23,7 @@ _NOT_WORK = ("cost", "time", "latency", "second", "_ms")
 """Some servers put timings, and a price of their own, among the counts."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class WorstCase:
     """What is held for a request. `bound` is on each of its answers."""
 
@@ -57,7 +58,7 @@ class WorstCase:
         return replace(self, bound=outputs // self.ask.answers - self.ask.extra_outputs)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Charge:
     """What to commit. `result` is kept with the operation, so it has only counts and ids."""
 
@@ -75,7 +76,7 @@ def _amounts(micros: int, tokens: int) -> list[Amount]:
     return [from_micros(micros, UNIT), from_micros(tokens * ONE, TOKENS)]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pricing:
     """Where one request's prices come from."""
 
@@ -107,7 +108,7 @@ class Pricing:
         return plain if plain and plain.own else found, True
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Bill:
     """One request's charges. A path that only an allowance covers has no `pricing`."""
 

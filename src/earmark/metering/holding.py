@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from threading import Lock
 from typing import Any
 
@@ -14,6 +13,7 @@ from earmark.metering.bill import TOKENS, WorstCase
 from earmark.metering.options import UNIT
 from earmark.runtime import claims, guard
 from earmark.values.errors import OverBudget
+from earmark.values.records import replace
 
 DEADLINE = 900
 """Seconds after which a request that never settled goes to the inbox."""

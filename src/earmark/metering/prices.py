@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -19,6 +19,7 @@ from earmark.metering.api import Ask, Json, Used
 from earmark.metering.options import Prices
 from earmark.values.amount import ONE, exact_number
 from earmark.values.errors import InvalidInput, shown
+from earmark.values.records import replace
 
 _RATE_12H = "cache_write_12h_mtok"
 """A price that users may give, and that genai-prices has no name for."""
@@ -26,7 +27,7 @@ _FEES = ("web_searches", "storage_searches")
 _REMEMBERED = 1000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Rates:
     """Millionths of a dollar for each token in, each token out, and the request itself."""
 
@@ -38,7 +39,7 @@ class Rates:
         return math.ceil(inputs * self.input + outputs * self.output + self.request)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tariff:
     """One model's prices. `listed` is its entry in genai-prices, even if the user priced it."""
 

@@ -7,7 +7,7 @@ may run them at once: `take` gives a destination to one of them for the length o
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from earmark.store.journal import LEDGER_WIDE
 from earmark.store.table import Table
 from earmark.store.tx import Tx, root_lock
 from earmark.values.clock import back_off, from_epoch, to_micros
+from earmark.values.records import replace
 
 PAGE = 500
 """Rows that one step handles, and so the most that one Slack message sums up."""

@@ -7,7 +7,7 @@ news is not posted again. One that is no longer true is deleted.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from earmark.store.paging import joined, subtree
 from earmark.store.table import JSON, TIME, Table
 from earmark.store.tx import Tx, named_lock
 from earmark.values.clock import from_epoch, to_micros
+from earmark.values.records import replace
 
 LOCK = named_lock("outbox", "")
 """Guards every change to a notice or a destination. Posting only inserts, and does not need it."""

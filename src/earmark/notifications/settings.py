@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 from typing import Annotated
@@ -23,6 +23,7 @@ from earmark.values.clock import Duration, Span
 from earmark.values.digest import fingerprint
 from earmark.values.errors import InvalidInput, NotFound
 from earmark.values.names import KEEP, Id, Path, Variable, given
+from earmark.values.records import replace
 from earmark.values.validation import Named, OneOrMany
 
 MAX_NOTIFICATIONS = 20_000

@@ -8,7 +8,6 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from earmark.admission import jobs, resources
@@ -28,6 +27,7 @@ from earmark.values.errors import (
     OutcomeUnknown,
     Unavailable,
 )
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark.worker")
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import asyncio
-from dataclasses import replace
 
 from earmark.admission.jobs import MAX_CLAIMS, claim_job, claim_jobs
 from earmark.admission.queries import DueJob
 from earmark.admission.records import JobClaim
 from earmark.ledger.session import Session
 from earmark.values.errors import EarmarkError, Unavailable
+from earmark.values.records import replace
 
 _Claimed = dict[str, JobClaim]
 

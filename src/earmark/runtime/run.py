@@ -7,7 +7,7 @@ import logging
 import math
 import time
 from collections.abc import Coroutine, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from earmark.ledger.flows import ReceiverLike
@@ -15,6 +15,7 @@ from earmark.ledger.session import Session
 from earmark.runtime.handler import Handler
 from earmark.runtime.host import Host
 from earmark.values.errors import EarmarkError
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark.worker")
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from dataclasses import replace
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -23,6 +22,7 @@ from earmark.sources.signatures import Seal
 from earmark.sources.slack import Challenge
 from earmark.store.command import Backend
 from earmark.values.errors import Denied, InvalidInput, NotFound, Unavailable, shown
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark")
 

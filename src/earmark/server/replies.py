@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from earmark.tokens.commands import TOKENS, id_of, token_holder
 from earmark.values.clock import to_micros
 from earmark.values.errors import Conflict, Denied, EarmarkError
 from earmark.values.names import ADMIN
+from earmark.values.records import replace
 
 KEPT_FOR = timedelta(minutes=10)
 MAX_REPLY = 2**20

@@ -7,7 +7,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import TypeVar
@@ -19,6 +19,7 @@ from earmark.ledger.session import Session
 from earmark.sources.broker import Reader, Record, credentials_of, events_in
 from earmark.sources.intake import take_in
 from earmark.values.errors import Denied, Unavailable, missing_extra
+from earmark.values.records import replace
 
 log = logging.getLogger("earmark")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from codecs import BOM_UTF8
-from dataclasses import replace
 
 from earmark.admission.routes import Message, Routed, route
 from earmark.admission.sources import Source, SourceKind
@@ -11,6 +10,7 @@ from earmark.sources import cloudevents, github, shopify, slack, standard_webhoo
 from earmark.sources.broker import Record, messages_in
 from earmark.sources.intake import check_size
 from earmark.values.errors import InvalidInput
+from earmark.values.records import replace
 
 DELIVERY = "DELIVERY"
 

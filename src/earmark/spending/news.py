@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
 from earmark.spending.records import Approval, Balance, Operation, Quote
+from earmark.values.records import replace
 
 
 class Occasion(StrEnum):

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -20,6 +19,7 @@ from earmark.spending.records import Call
 from earmark.values.amount import Amount, from_micros
 from earmark.values.data import MAX_ARGUMENTS, plain
 from earmark.values.errors import InvalidInput
+from earmark.values.records import replace
 
 _TWINS = 4
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import hmac
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter, not_
 from typing import Annotated
@@ -22,6 +22,7 @@ from earmark.values.clock import Duration, duration
 from earmark.values.errors import Conflict, InvalidInput, NotFound
 from earmark.values.labels import Labels
 from earmark.values.names import Id, Path, Text
+from earmark.values.records import replace
 from earmark.values.validation import Hidden, hidden
 
 PREFIX = "earmark_"

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 else:
 
     def replace(record, /, **changes):
-        """`dataclasses.replace` at a tenth of the cost, where no __post_init__ needs to run."""
+        """`dataclasses.replace` at a tenth of the cost, as neither __init__ nor __post_init__ runs.
+
+        The record must have a __dict__, so no slots.
+        """
         copy = object.__new__(type(record))
         copy.__dict__.update(record.__dict__, **changes)
         return copy
