@@ -261,8 +261,8 @@ class Money:
         task, action, content = args["task"], args["action"], repr(args["args"])
         if args.get("repeatable"):
             identity = args["token"]
-        elif args.get("key"):
-            identity = task.split("/")[0], action, args["key"]
+        elif args.get("key_fields"):
+            identity = task.split("/")[0], action, repr(args["key_fields"])
         else:
             identity = task, action, content
         earlier = [books.operations[id] for id in self.identities[identity]]
@@ -271,9 +271,9 @@ class Money:
         expect(not (standing and started), REPLAY, standing, started)
         if step.refusal == "conflict":
             expect(standing, REPLAY, earlier)
-        elif step.refusal == "approval_required" and args.get("key"):
+        elif step.refusal == "approval_required" and args.get("key_fields"):
             self.asked[identity].add(content)
-        elif step.refusal == "over_budget" and not self.asked[identity] and args.get("key"):
+        elif step.refusal == "over_budget" and not self.asked[identity] and args.get("key_fields"):
             self.check_full(step, task, args["cost"])
         elif step.refusal is None:
             id = step.answer.operation.id
@@ -288,7 +288,7 @@ class Money:
             if self.asked.pop(identity, set()) - {content}:
                 voted = policy.people(books.path(task), quote, votes)
                 expect(voted, "A reworded request needs people too, at any amount", operation)
-            if not args.get("key") and not args.get("repeatable"):
+            if not args.get("key_fields") and not args.get("repeatable"):
                 self.check_nothing_in_doubt(step, operation)
 
     def check_full(self, step, task, cost):
