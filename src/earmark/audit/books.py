@@ -115,10 +115,19 @@ def _against_records(
     if credited != _credited(operation):
         total = from_micros(credited, operation.amount.unit)
         yield f"has {operation.credited} credited, but its credits add up to {total}"
-    if operation.idempotency_key != fingerprint(tx.ledger_id, operation.id):
+    key = operation.idempotency_key
+    if key != fingerprint(tx.ledger_id, operation.id) and key != _key_before(tx, operation):
         yield "has an idempotency key that this ledger did not make"
     if (operation.settled_at is None) != (operation.state in (RESERVED, UNKNOWN)):
         yield f"is {operation.state}, which its time of settlement belies"
+
+
+def _key_before(tx: Tx, operation: Operation) -> str | None:
+    """The idempotency key of the try before this one, which it may have been passed."""
+    before = operation.ordinal - 1
+    id = f"{operation.retry_of}-{before:09d}" if before else operation.retry_of
+    rows = tx.rows("SELECT idempotency_key FROM operations WHERE id = ?", id) if id else []
+    return bytes(rows[0][0]).hex() if rows else None
 
 
 def _against_journal(

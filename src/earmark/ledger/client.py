@@ -52,6 +52,7 @@ class Client:
                 raise InvalidInput("That is not a token. Use what `earmark token create` printed.")
             self._headers["authorization"] = f"Bearer {token}"
         self._closed = False
+        self.connected_at = time.monotonic()
         self._open()
 
     def _open(self) -> None:

@@ -23,6 +23,9 @@ class Declined(Denied):
 class NotNow(NoEffect):
     """The service was busy or out of reach, so the same call may well succeed later."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason, keep_key=True)
+
 
 class StillPending(Exception):
     """The service has the request and has not finished it. The ledger records this class's name."""
@@ -75,7 +78,7 @@ class Service(ABC):
         send.__doc__ = description or self._description
         send.__annotations__ = dict(types)
         vars(send)["__signature__"] = inspect.Signature(listed)
-        guarded = action(cost=cost, key=key, **options)(send)
+        guarded = action(cost=cost, key=key, name=called, **options)(send)
         if (lookup := getattr(self, "lookup", None)) is not None:
             guarded.lookup(lookup)
 

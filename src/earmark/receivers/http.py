@@ -94,7 +94,9 @@ class Endpoint(Service):
             request = self._request(call)
         except Exception as error:
             cause = error if isinstance(error, InvalidInput) else type(error).__name__
-            return NoEffect(f"Nothing was sent, since the request could not be made: {cause}")
+            return NoEffect(
+                f"Nothing was sent, since the request could not be made: {cause}", keep_key=True
+            )
         try:
             response = self._client.send(request, stream=True)
         except _NEVER_SENT as error:

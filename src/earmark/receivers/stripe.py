@@ -67,11 +67,12 @@ class _Stripe(Service):
         try:
             params = {"amount": _minor_units(call.amount), **self._prepare(call)}
         except InvalidInput as error:
-            return NoEffect(f"Nothing was sent to Stripe: {error}")
+            return NoEffect(f"Nothing was sent to Stripe: {error}", keep_key=True)
         except stripe.StripeError as error:
             status = error.http_status
-            refusal = NotNow if status is None or status == 429 or status >= 500 else NoEffect
-            return refusal(f"The payment could not be read first: {_cause(error)}")
+            reason = f"The payment could not be read first: {_cause(error)}"
+            busy = status is None or status == 429 or status >= 500
+            return NotNow(reason) if busy else NoEffect(reason, keep_key=True)
         # Not the digest: a restored ledger quotes afresh, and Stripe replays only equal requests.
         params["metadata"] = {_KEY: call.idempotency_key, "earmark_operation": call.operation_id}
         already_handling = sys.exception()
@@ -85,7 +86,11 @@ class _Stripe(Service):
             if _never_connected(error, already_handling):
                 return NotNow("Nothing was sent, since Stripe refused the connection")
             if isinstance(error, _REFUSALS):
-                return NoEffect(_cause(error))
+                # Stripe checks the API key before it looks at the idempotency key.
+                return NoEffect(_cause(error), keep_key=error.http_status == 401)
+            # After a restore, a kept key's first try differs in its metadata from the one that paid.
+            if isinstance(error, stripe.IdempotencyError) and (found := self._paid(call)):
+                return found
             raise
         if (evidence := self._evidence(made.to_dict())) is None:
             raise StillPending(f"Stripe has not finished {made['id']}.")
@@ -100,6 +105,13 @@ class _Stripe(Service):
             if (made.get("metadata") or {}).get(_KEY) == call.idempotency_key:
                 return self._evidence(made)
         return None
+
+    def _paid(self, call: Call) -> Applied | None:
+        try:
+            found = self.lookup(call)
+        except stripe.StripeError:
+            return None
+        return found if isinstance(found, Applied) else None
 
     def _evidence(self, made: dict[str, Any]) -> Applied | NoEffect | None:
         if made["status"] != "succeeded":

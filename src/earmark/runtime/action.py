@@ -15,6 +15,7 @@ from earmark.ledger.flows import new_token
 from earmark.ledger.session import complete, enclosing, in_event_loop
 from earmark.ledger.settled import Settled, run_settled
 from earmark.runtime import guard
+from earmark.runtime.origin import Origin
 from earmark.runtime.signature import Signature
 from earmark.runtime.template import Template, label_templates, labels_of
 from earmark.spending.calls import begin_call
@@ -77,6 +78,7 @@ class Guarded:
         self,
         function: Callable[..., Any],
         name: str,
+        origin: Origin | None,
         signature: Signature,
         templates: dict[str, Template],
         labels: dict[str, Template],
@@ -90,7 +92,7 @@ class Guarded:
         self.enforces_deadline = enforces_deadline
         self.remembers_for = remembers_for
         self.is_async = inspect.iscoroutinefunction(function)
-        self._function, self._signature = function, signature
+        self._function, self._origin, self._signature = function, origin, signature
         self._templates, self._labels, self._options = templates, labels, dict(options)
         self._no_effect, self._actual = no_effect, actual
         self._could_take = signature.could_take
@@ -110,6 +112,7 @@ class Guarded:
         bound = self._signature.bind(args, kwargs)
         content, cost, options = self._terms(bound)
         session = inside.session_for(blocking=not self.is_async)
+        options["may_be_retry"] = "key" not in self._templates
         begun = await guard.begin(inside, session, self.name, content, cost, **options)
         if begun.call is None:
             return self._signature.declared_form(begun.operation.result)
@@ -140,6 +143,12 @@ class Guarded:
     ) -> tuple[dict[str, Any], Amount, dict[str, Any]]:
         content = {name: bound.arguments[name] for name in self._signature.content}
         options = dict(self._options)
+        if at_default := self._signature.at_default(content):
+            options["at_default"] = at_default
+        if self._origin is not None:
+            options["origin"] = self._origin.text
+            if namesakes := self._origin.namesakes():
+                options["namesakes"] = namesakes
         if key := self._templates.get("key"):
             options["key_fields"] = key.key_fields(content)
         if self._labels:
@@ -308,6 +317,7 @@ def action(
         guarded = Guarded(
             function,
             called,
+            None if name else Origin(function),
             signature,
             templates,
             label_templates(labels, called, signature.content),

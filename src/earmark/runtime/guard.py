@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import logging
+import os
+import secrets
 import time
 from typing import Any
 
@@ -20,7 +22,19 @@ __all__ = ["Guard", "NoRoomYet", "begin", "result_of"]
 log = logging.getLogger("earmark")
 
 WAIT_FOR_TWIN = 5.0
-"""Seconds that a call waits for an identical one that is still running."""
+"""Seconds that a call waits for one that it may be a repeat of, and that is still running."""
+
+
+class _Process:
+    """This process. A fork is another, and has been connected only since it began."""
+
+    def __init__(self) -> None:
+        self.id, self.began_at = secrets.token_hex(8), time.monotonic()
+
+
+_process = _Process()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: vars(_process).update(vars(_Process())))
 
 
 class NoRoomYet(OverBudget):
@@ -28,11 +42,21 @@ class NoRoomYet(OverBudget):
 
 
 async def begin(
-    inside: Scope, session: Session, action: str, args: dict[str, Any], cost: Amount, **options: Any
+    inside: Scope,
+    session: Session,
+    action: str,
+    args: dict[str, Any],
+    cost: Amount,
+    *,
+    may_be_retry: bool | None = None,
+    **options: Any,
 ) -> Guard:
     """Claim a call in the enclosing task, or find that it has succeeded. Refusals are raised.
 
     `options` are those of `begin_call`.
+
+    A call that `may_be_retry` waits for those that were in flight when this process connected, since
+    their process may be dead. By default, that is a call with no key that is not repeatable.
     """
     if inside.refresh is not None:
         await inside.refresh(session)
@@ -42,7 +66,12 @@ async def begin(
         options["task_labels"] = inside.labels
     token, pause = new_token(), 0.005
     give_up = time.monotonic() + WAIT_FOR_TWIN
+    if may_be_retry is None:
+        may_be_retry = not any(map(options.get, ("key", "key_fields", "repeatable")))
     while True:
+        if may_be_retry:
+            since = max(session.backend.connected_at, _process.began_at)
+            options |= {"process": _process.id, "connected_for": time.monotonic() - since}
         claim = await session.run(begin_call, inside.path, action, args, cost, token, **options)
         if claim is None:
             raise NoRoomYet("Other calls hold the money.", budget=inside.path, requested=cost)

@@ -6,6 +6,7 @@ import copy
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -154,6 +155,33 @@ class Signature:
                     "data. Name a client or a context in ignore=."
                 ) from None
         return bound
+
+    @cached_property
+    def _defaults(self) -> dict[str, Any]:
+        """Each optional parameter's value, as `bind` leaves it, in a call that does not give it."""
+        defaults = {}
+        for name in self.content:
+            if _is_required(parameter := self._signature.parameters[name]):
+                continue
+            value = parameter.default
+            if value is parameter.empty:
+                value = () if parameter.kind is parameter.VAR_POSITIONAL else {}
+            elif type(value) is FieldInfo:
+                value = value.get_default(call_default_factory=True)
+            with suppress(ValidationError):
+                value = self._adapters[name].validate_python(value)
+            defaults[name] = list(value) if type(value).__name__ == "ValidatorIterator" else value
+        return defaults
+
+    def at_default(self, content: dict[str, Any]) -> list[str]:
+        """The arguments that are at their defaults, whether or not the caller gave them."""
+        return [
+            name
+            for name, default in self._defaults.items()
+            # To Python, True is 1.
+            if (type(value := content[name]) is bool) == (type(default) is bool)
+            and value == default
+        ]
 
     def rebind(self, content: dict[str, Any]) -> inspect.BoundArguments:
         """The arguments of a stored call, where a model's fields go by name and not by alias."""

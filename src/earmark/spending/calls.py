@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from earmark.spending import checks, decide, holds, operations, replays
 from earmark.spending.access import budget_rows, budgets_on
 from earmark.spending.apply import apply
+from earmark.spending.earlier import PARAMETERS, Key, NoKey, as_quoted, standing
 from earmark.spending.known import Attempt, Known, Proposal
 from earmark.spending.loading import Policy, load_request, lock_spending, unreadable
 from earmark.spending.quotes import Amounts, Args, add_task_labels, measures
@@ -21,31 +22,47 @@ from earmark.spending.tables import (
     QUOTES,
     RATES,
     REQUESTS,
-    UNKNOWN_IN_TASK,
 )
-from earmark.spending.transitions import RELEASED
+from earmark.spending.transitions import KEPT, PASSED, RELEASED
+from earmark.spending.verdict import Outcome, Verdict
 from earmark.store.command import command
 from earmark.store.tx import Plan, Tx, Wanted, root_lock
+from earmark.values import keys
 from earmark.values.amount import Amount, AmountLike
 from earmark.values.clock import Duration, duration
 from earmark.values.data import MAX_ARGUMENTS, plain
 from earmark.values.digest import digest, fingerprint
+from earmark.values.errors import InvalidInput
 from earmark.values.labels import Labels
-from earmark.values.names import Id, Path, Token, new_id
+from earmark.values.names import Id, Path, Token, new_id, root_of
+from earmark.values.records import replace
 
-KeyFields = Annotated[list[Any], AfterValidator(lambda f: plain(f, MAX_ARGUMENTS, "The key"))]
+
+def _key_fields(given: list[Any]) -> list[Any]:
+    fields: list[Any] = plain(given, MAX_ARGUMENTS, "The key")
+    if None in fields or all(type(field) is str and not field.strip() for field in fields):
+        raise InvalidInput(
+            "The key is blank or has a null field, so other calls would be the same payment. "
+            "Give each field a value."
+        )
+    return fields
+
+
+KeyFields = Annotated[list[Any], AfterValidator(_key_fields)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 def _plan(a: dict[str, Any], lease: str | None) -> Plan:
     """The rows that tell whether it is a replay, and if not, what else to load."""
     task, key = a["task"], replays.key_of(a.get("key"), a.get("key_fields"))
-    identity = replays.identity(task, a["action"], "" if key else digest("args", a["args"]), key)
+    identity = keys.identity(task, a["action"], "" if key else digest("args", a["args"]), key)
     first = Wanted(
         OPERATIONS, (replays.first_id(identity, a["token"], a.get("repeatable", False)),)
     )
-    return Plan(
-        [root_lock(task)], [first, Wanted(REQUESTS, (identity,)), *budget_rows(task)], first
-    )
+    wanted = [first, Wanted(REQUESTS, (identity,)), *budget_rows(task)]
+    if key is None:
+        wanted.append(Wanted(PARAMETERS, (root_of(task), a["action"])))
+    return Plan([root_lock(task)], wanted, first)
 
 
 @command(try_without_lock=True, rechecks=True, plan=_plan, planned=True, label="{action}")
@@ -70,6 +87,11 @@ def begin_call(
     also: Amounts = (),
     least: Amounts = (),
     calls_back: bool = False,
+    at_default: list[str] | None = None,
+    origin: Id | None = None,
+    namesakes: list[Id] | None = None,
+    process: Id | None = None,
+    connected_for: Seconds | None = None,
 ) -> DispatchClaim | None:
     """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
 
@@ -81,10 +103,12 @@ def begin_call(
     """
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
+    if key is not None:
+        key_fields = replays.fields_of(key, args)
     key, texts = replays.key_of(key, key_fields), replays.key_texts(key_fields)
     proposal = Proposal(action, args, digest("args", args), Amount.parse(cost), resource, key=texts)
     proposal.labels, proposal.also = labels or {}, measures(also, proposal.amount) or None
-    identity = replays.identity(task, action, proposal.args_digest, key)
+    identity = keys.identity(task, action, proposal.args_digest, key)
     attempt = Attempt(
         proposal,
         identity,
@@ -98,36 +122,60 @@ def begin_call(
         may_wait,
         measures(least),
         calls_back,
+        [name for name in dict.fromkeys(at_default) if name in args] if at_default else (),
+        origin,
+        namesakes or (),
+        process,
+        connected_for,
     )
     refusable = Refusable(budgets, identity, proposal)
     if denied := add_task_labels(tx, budgets, proposal, task_labels):
         apply(tx, denied, refusable)
-    earlier = _standing(tx, attempt.first_id)
+    earlier, forms = standing(tx, attempt.first_id), None
+    if earlier is None or earlier.state is RELEASED:
+        forms = Key(task, action, key_fields, identity) if key else NoKey(tx, task, attempt)
+        # With no lock yet, `_load` asks for these rows along with it, and the command starts again.
+        if tx.holds(root_lock(task)):
+            tx.load(forms.rows())
+            attempt, earlier = forms.find(tx, attempt, earlier)
     if earlier is not None and earlier.claim == attempt.claim:
         # The caller is asking again for an answer that it lost.
         checks.check_spender(budgets, tx.actor)
         return operations.claim_dispatch(tx, earlier.id, token, deadline_after=deadline_after)
-    verdict = holds.decide_with_room(
-        tx, lambda: decide.call(attempt, _load(tx, attempt, budgets, earlier))
-    )
+    if earlier is not None and earlier.state is not RELEASED:
+        verdict = _repeat(tx, attempt, budgets, earlier)
+    else:
+        assert forms is not None
+        verdict = holds.decide_with_room(
+            tx, lambda: decide.call(attempt, _load(tx, attempt, budgets, earlier, forms))
+        )
+        _note(tx, verdict, earlier, forms)
     answer: DispatchClaim | None = apply(tx, verdict, refusable)
     return answer
 
 
-def _standing(tx: Tx, first_id: str) -> Operation | None:
-    """The operation that speaks for an identity: a success, else an unknown one, else the last."""
-    first = tx.get(OPERATIONS, first_id)
-    if first is None or first.state is not RELEASED:
-        return first
-    order = "ORDER BY state = 'succeeded' DESC, state = 'unknown' DESC, id DESC LIMIT 1"
-    with tx.unplanned():
-        return tx.find(OPERATIONS, f"id >= ? AND id < ? {order}", first_id, first_id + ".")[0]
+def _repeat(tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation) -> Verdict:
+    if attempt.at_default and earlier.args_digest != attempt.proposal.args_digest:
+        attempt = as_quoted(tx, attempt, [earlier.quote_id])
+    hidden = unreadable(tx, budgets, [earlier.budget])
+    return decide.call(
+        attempt, Known(tx.now, tx.actor, budgets, earlier=earlier, unreadable=hidden)
+    )
 
 
-def _load(tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation | None) -> Known:
-    if earlier is not None and earlier.state is not RELEASED:
-        hidden = unreadable(tx, budgets, [earlier.budget])
-        return Known(tx.now, tx.actor, budgets, earlier=earlier, unreadable=hidden)
+def _note(tx: Tx, verdict: Verdict, released: Operation | None, forms: Key | NoKey) -> None:
+    """Leave what later calls need to find this one by, if it runs or asks people."""
+    if verdict.outcome is Outcome.ASK:
+        forms.note(tx, asks=True)
+    elif verdict.outcome is Outcome.PROCEED and verdict.answer is not None:
+        forms.note(tx)
+        if released is not None and released.unseen_key == KEPT:
+            tx.put(OPERATIONS, replace(released, unseen_key=PASSED, due_at=None))
+
+
+def _load(
+    tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation | None, forms: Key | NoKey
+) -> Known:
     proposal, task = attempt.proposal, budgets[-1]
     asked = tx.get(REQUESTS, attempt.identity)
     quote_ids = asked.quote_ids if asked else ()
@@ -137,16 +185,14 @@ def _load(tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation 
         yield Wanted(RATES, (proposal.amount.unit,))
         yield from policy.rows()
         yield from (Wanted(table, (id,)) for id in quote_ids for table in (QUOTES, APPROVALS_OF))
-        if not attempt.keyed:
-            yield Wanted(UNKNOWN_IN_TASK, (task.path, proposal.action))
+        yield from forms.rows()
 
     known = lock_spending(tx, budgets, proposal.resource, task.job_id, rows())
     known.earlier = earlier
     policy.load(tx, known)
     if rates := tx.get(RATES, proposal.amount.unit):
         known.rates = rates.rates
-    if not attempt.keyed:
-        known.unknown = tx.select(UNKNOWN_IN_TASK, task.path, proposal.action)
+    known.unknown = forms.doubts(tx)
     if quote_ids:
         known.requests = [load_request(tx, id) for id in quote_ids]
         known.unreadable = unreadable(tx, budgets, [r.quote.budget for r in known.requests])

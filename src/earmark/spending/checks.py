@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Literal
 
 from earmark.spending.records import Budget, Operation, OperationState, Quote, Resource, Rule
-from earmark.values.amount import CALLS, ONE, Amount, converted
+from earmark.values.amount import ATTEMPTS, CALLS, ONE, Amount, converted
 from earmark.values.clock import stamp
 from earmark.values.digest import digest
 from earmark.values.errors import Denied, Expired, InvalidInput, NotFound, ResourceChanged
@@ -186,7 +186,8 @@ def check_units(
         raise InvalidInput("'calls' counts operations, so it cannot be a cost. Use '0 USD'.")
     for budget in budgets:
         units = [limit.amount.unit for limit in budget.limits if limit.amount.unit not in counted]
-        if units and all(worth(0, unit, rates, target) is None for target in units):
+        limits_money = units.count(ATTEMPTS) < len(units)
+        if limits_money and all(worth(0, unit, rates, target) is None for target in units):
             raise InvalidInput(
                 f"{budget.path} has no limit in {unit}, and no rate from {unit} to a unit that it "
                 "limits. Quote in its unit, or have an admin add a limit or call set_rate."
@@ -213,5 +214,8 @@ def share(operation: Operation, unit: str) -> tuple[int, int, int] | None:
         if other.unit == unit:
             return _whole(state, other.micros)
     if not operation.rates or (rate := operation.rates.get(unit)) is None:
-        return None
+        if unit != ATTEMPTS:
+            return None
+        was_sent = state is OperationState.RELEASED and operation.dispatched_at is not None
+        return _whole(OperationState.SUCCEEDED if was_sent else state, ONE)
     return converted(held, rate), converted(net, rate), converted(unspent, rate)

@@ -53,7 +53,8 @@ def call(attempt: Attempt, known: Known) -> Verdict:
         return known.job_refusal
     checks.check_not_frozen(known.budgets)
     checks.check_resource(attempt.proposal.resource, known.resource, known.actor)
-    replays.check_nothing_in_doubt(attempt, known)
+    if doubt := replays.in_doubt(attempt, known):
+        return doubt
     request = requests.choose(draft(fitting.fitted(attempt, known), known), known)
     verdict = _run_or_ask(attempt, known, request)
     if request.is_stored or (verdict.refusal and verdict.changes):
@@ -78,6 +79,7 @@ def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Ver
         )
     reserved = _as_ruled(reserved, standing)
     operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
+    operation = replays.as_try(operation, attempt, known.earlier)
     if (quote.amount, quote.also) != (attempt.proposal.amount, attempt.proposal.also):
         operation = replace(operation, lowered=True)
     if attempt.calls_back:

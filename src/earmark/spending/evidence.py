@@ -55,9 +55,13 @@ class Applied:
 @with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class NoEffect:
-    """No effect happened, and none still can."""
+    """No effect happened, and none still can.
+
+    `keep_key` says that the receiver never saw the idempotency key, so the next try sends it again.
+    """
 
     reason: str
+    keep_key: bool = field(default=False, kw_only=True, repr=False)
     kind: Literal["no_effect"] = field(default="no_effect", kw_only=True, repr=False)
 
     def __post_init__(self) -> None:

@@ -49,6 +49,14 @@ class Attempt:
     """The smallest hold that is of use, if the caller can make do with less than it asks."""
     calls_back: bool = False
     """Its action has a `settled` function."""
+    at_default: Sequence[str] = ()
+    """The arguments that are at their defaults, which an earlier call may have lacked."""
+    origin: str | None = None
+    namesakes: Sequence[str] = ()
+    """The origins of the calling program's other functions that have this action's name."""
+    process: str | None = None
+    connected_for: float | None = None
+    """For how many seconds the calling process has been connected."""
 
 
 class Request(NamedTuple):
@@ -74,7 +82,7 @@ class Known:
     """Why the job that this is part of may not spend."""
     resource: Resource | None = None
     unknown: Sequence[Operation] = ()
-    """This task's unknown operations of the same action."""
+    """Unknown operations in this task that a call with no key may be a retry of."""
     requests: Sequence[Request] = ()
     rates: Mapping[str, Decimal] = field(default_factory=dict)
     counters: Counters = field(default_factory=dict)

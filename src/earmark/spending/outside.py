@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from earmark.spending import checks, replays, requests, votes
+from earmark.spending import earlier as earlier_calls
 from earmark.spending.access import budgets_on, lock_path, plan_for
 from earmark.spending.apply import apply
 from earmark.spending.known import Known, Proposal
@@ -30,6 +31,7 @@ from earmark.spending.verdict import (
 )
 from earmark.store.command import command
 from earmark.store.tx import Tx
+from earmark.values import keys
 from earmark.values.amount import Amount, AmountLike, from_micros
 from earmark.values.clock import Instant, stamp
 from earmark.values.data import MAX_ARGUMENTS, plain
@@ -99,13 +101,17 @@ def record(
     if key is None:
         identity = fingerprint("outside", root_of(budget), reference)
     else:
-        identity = replays.identity(budget, action, "", replays.key_of(None, key))
+        identity = keys.keyed(budget, action, key)
     known.earlier = _last(tx, replays.first_id(identity, "", False))
-    if asked := tx.get(REQUESTS, identity):
+    spellings = earlier_calls.Key(budget, action, key, identity)
+    spellings.note(tx)
+    if asked := spellings.asked(tx):
         known.requests = [load_request(tx, id) for id in asked.quote_ids]
     proposal = Proposal(action, {}, digest("args", {}), cost, labels=labels or {}, key=texts)
     verdict = recorded(proposal, identity, reference, min(at or tx.now, tx.now), known)
     operation: Operation = apply(tx, verdict)
+    if asked:
+        tx.delete(REQUESTS, asked)
     return operation
 
 
@@ -146,6 +152,7 @@ def recorded(
         args_digest=quote.args_digest,
         claim=_NO_CLAIM,
         ordinal=ordinal,
+        retry_of=first_id if ordinal else None,
         labels=quote.labels,
         key=quote.key,
         reference=reference,
@@ -169,8 +176,6 @@ def recorded(
     for request in known.requests:
         changes += requests.withdraw(request, "it was paid outside the gate")
         changes.append(WakeJob(request.quote))
-    if known.requests:
-        changes.append(Remove(Requests(identity, ())))
     return proceed(operation, *changes)
 
 

@@ -317,6 +317,14 @@ class Operation:
     """How often workers have tried its action's `settled`, or None if the action has none."""
     callback_at: Hidden[datetime | None] = hidden()
     """When a worker is to run `settled`. It is None once that has run for the present outcome."""
+    retry_of: Hidden[str | None] = hidden()
+    """The id of the first operation with its identity, if that is another."""
+    unseen_key: Hidden[str | None] = hidden()
+    """If its receiver never saw its idempotency key: "kept" for the next try, or "passed" to it."""
+    origin: Hidden[str | None] = hidden()
+    """The function that made it, as "module:Class.name", unless the action was given a name."""
+    process: Hidden[str | None] = hidden()
+    """Stands for the process that made it, if it has no key."""
 
 
 @dataclass(frozen=True)

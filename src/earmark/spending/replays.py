@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import Any
 
 from earmark.spending import transitions
 from earmark.spending.known import Attempt, Known
 from earmark.spending.records import DispatchClaim, Operation
-from earmark.spending.transitions import SUCCEEDED
-from earmark.spending.verdict import Verdict, decision, replay
+from earmark.spending.transitions import KEPT, SUCCEEDED
+from earmark.spending.verdict import Verdict, decision, refuse, replay
+from earmark.values import keys
 from earmark.values.data import literal
 from earmark.values.digest import digest, fingerprint
 from earmark.values.errors import Conflict, Expired
-from earmark.values.names import root_of
+from earmark.values.records import replace
+
+_GUESSES = 50
 
 
 def key_of(key: str | None, fields: list[Any] | None) -> str | None:
@@ -26,13 +30,13 @@ def key_texts(fields: list[Any] | None) -> tuple[str, ...] | None:
     return tuple([field.strip() if type(field) is str else literal(field) for field in fields])
 
 
-def identity(task: str, action: str, args_digest: str, key: str | None) -> str:
-    if key is not None:
-        return fingerprint("key", root_of(task), action, key)
-    return fingerprint("args", task, action, args_digest)
+def fields_of(key: str, args: dict[str, Any]) -> list[Any] | None:
+    """The fields of a key that came as a digest, as release 1 sends it, if they are arguments."""
+    guesses = (keys.fields_at(args, places) for places in keys.guesses(args, _GUESSES))
+    return next((fields for fields in guesses if digest("key", fields) == key), None)
 
 
-def first_id(identity: str, token: str, repeatable: bool) -> str:
+def first_id(identity: str, token: str = "", repeatable: bool = False) -> str:
     # Ids follow from the identity, so a ledger restored from a backup makes the same keys again.
     return "op_" + (fingerprint(identity, token) if repeatable else identity)[:24]
 
@@ -42,6 +46,15 @@ def next_id(attempt: Attempt, released: Operation | None) -> tuple[str, int]:
     if released is None:
         return attempt.first_id, 0
     return f"{attempt.first_id}-{released.ordinal + 1:09d}", released.ordinal + 1
+
+
+def as_try(operation: Operation, attempt: Attempt, released: Operation | None) -> Operation:
+    """A new operation, with what its repeats will need to know of it."""
+    operation = replace(operation, origin=attempt.origin, process=attempt.process)
+    if released is None:
+        return operation
+    key = (released if released.unseen_key == KEPT else operation).idempotency_key
+    return replace(operation, retry_of=attempt.first_id, idempotency_key=key)
 
 
 def check_may_know(budget: str, known: Known) -> None:
@@ -66,6 +79,7 @@ def _repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
             f"{earlier.amount}). Do not pay it again.",
             operation=earlier,
         )
+    _check_same_function(earlier, attempt)
     if earlier.args_digest != attempt.proposal.args_digest:
         raise Conflict(
             f"{earlier.action} was already called with this key and other arguments ({earlier.id}, "
@@ -85,9 +99,39 @@ def _repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
     raise transitions.outcome_unknown(earlier)
 
 
-def check_nothing_in_doubt(attempt: Attempt, known: Known) -> None:
-    """Without a key, a reworded retry looks like a new call, so none is allowed."""
+def _check_same_function(earlier: Operation, attempt: Attempt) -> None:
+    """An action is named after its function, so two functions can share a name by accident."""
+    first, this = earlier.origin, attempt.origin
+    if first is None or this is None or first == this:
+        return
+    if first in attempt.namesakes or _class_of(first) != _class_of(this):
+        raise Conflict(
+            f"{this} was not run: {first} made the same call ({earlier.id}), and both are the "
+            f"action {earlier.action}. If they make different payments, give this one a name= of "
+            f"its own. If they make the same one, declare it with name='{earlier.action}'.",
+            operation=earlier,
+        )
+
+
+def _class_of(origin: str) -> str:
+    return origin.partition(":")[2].rpartition("<locals>.")[2].rpartition(".")[0]
+
+
+def in_doubt(attempt: Attempt, known: Known) -> Verdict | None:
+    """Without a key, a reworded retry looks like a new call, so none follows an unanswered one."""
     for operation in known.unknown:
-        alike = not attempt.repeatable or operation.args_digest == attempt.proposal.args_digest
-        if alike and not transitions.is_running(operation, known.now):
-            raise transitions.outcome_unknown(operation)
+        if not transitions.is_running(operation, known.now):
+            return refuse(transitions.outcome_unknown(operation))
+    for operation in known.unknown:
+        if _may_have_died(operation, attempt, known.now):
+            if attempt.may_wait:
+                return replay(DispatchClaim(operation, running=True))
+            return refuse(transitions.outcome_unknown(operation))
+    return None
+
+
+def _may_have_died(running: Operation, attempt: Attempt, now: datetime) -> bool:
+    """Whether the caller may be a process that was started in place of the one that made this call."""
+    if attempt.connected_for is None or running.process == attempt.process:
+        return False
+    return (now - (running.dispatched_at or now)).total_seconds() >= attempt.connected_for

@@ -114,6 +114,8 @@ def _settle(
         return _apply(tx, settling.pending(before, evidence, known, by="apply"))
     after = settling.measured(before, _weigh(tx, known, before, evidence), estimate, also)
     by = "estimate" if estimate and isinstance(evidence, Applied) else "apply"
+    if isinstance(evidence, NoEffect) and before.state is UNKNOWN:
+        tx.refusals.count(tx, before.budget)
     return _apply(tx, settling.book(before, after, evidence, known, by=by))
 
 

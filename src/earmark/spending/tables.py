@@ -203,10 +203,3 @@ GRANTS_OF = Query(
     after="expires_at",
 )
 APPROVALS_OF = Query(APPROVALS, "quote_id")
-UNKNOWN_IN_TASK = Query(
-    OPERATIONS,
-    "budget",
-    "action",
-    where="settled_at IS NULL AND state = 'unknown'",
-    matches=lambda operation: operation.state is r.OperationState.UNKNOWN,
-)

@@ -52,6 +52,9 @@ APPROVAL_TRANSITIONS: dict[tuple[ApprovalState | None, ApprovalState], str] = {
     (REVOKED, REJECTED): "its quote is rejected",
 }
 
+KEPT, PASSED = "kept", "passed"
+"""What became of an idempotency key that its receiver never saw."""
+
 MARGIN = timedelta(seconds=60)
 """How long after its deadline a request might still be on its way."""
 REMEMBERS_FOR = timedelta(hours=24)
@@ -94,6 +97,10 @@ def released(
     )
 
 
+def _keeping_key(released: Operation, evidence: NoEffect) -> Operation:
+    return replace(released, unseen_key=KEPT) if evidence.keep_key else released
+
+
 def _succeeded(operation: Operation, now: datetime, cost: Amount, evidence: Applied) -> Operation:
     late = operation.state is RELEASED
     kept = (operation.disputed or operation.reversed) and evidence.result is None
@@ -109,6 +116,7 @@ def _succeeded(operation: Operation, now: datetime, cost: Amount, evidence: Appl
         due_at=None,
         disputed=False,
         contradicted=late,
+        unseen_key=None,
         reason="it was released, and then evidence showed that it took effect" if late else None,
     )
 
@@ -209,11 +217,13 @@ def after_evidence(
     """A dispatched operation, once its receiver has spoken."""
     if operation.failed:
         return operation
+    if operation.unseen_key == PASSED:
+        return operation  # Whatever is found under its key is the next try's.
     if isinstance(evidence, NoEffect):
         if operation.state is SUCCEEDED:
             return contradicted(operation, "it succeeded, but its receiver now reports no effect")
         if operation.state is UNKNOWN and not operation.disputed:
-            return released(operation, now, evidence.reason)
+            return _keeping_key(released(operation, now, evidence.reason), evidence)
         if operation.disputed:
             return operation
         return replace(operation, due_at=None, by_person=False, contradicted=False)
@@ -268,7 +278,7 @@ def after_resolution(
             )
         if operation.state is RELEASED:
             return replace(operation, contradicted=False)
-        return _released_by_person(operation, now, evidence.reason)
+        return _keeping_key(_released_by_person(operation, now, evidence.reason), evidence)
     if operation.reversed:
         return _undo_reversal(operation, evidence, now)
     cost = _cost(operation, evidence, max(operation.amount, operation.held))

@@ -142,6 +142,9 @@ class NeedsFirst(Exception):
 class Backend(Protocol):
     """Where requests run: a database, or a server in front of one."""
 
+    connected_at: float
+    """By `time.monotonic`."""
+
     def run(self, request: Request[R]) -> R: ...
 
     async def run_async(self, request: Request[R]) -> R: ...

@@ -64,6 +64,7 @@ class Store:
         except BaseException:
             self.pool.close()
             raise
+        self.connected_at = time.monotonic()
 
     def run(self, request: Request[R]) -> R:
         while True:
@@ -162,7 +163,7 @@ class Store:
         connection = self.pool.take()
         try:
             tx = Tx(connection, mode, self.driver.remote, self.ledger_id)
-            tx.ports = self._ports
+            tx.ports, tx.refusals = self._ports, self._refusals
             tx.begin(plan, self._clock)
         except BaseException:
             self.pool.give(connection)

@@ -15,7 +15,7 @@ log = logging.getLogger("earmark")
 
 MAX_REASON = 500
 FLOOD = 1000
-"""Refusals of one actor, in one hour and one process, that raise the alarm."""
+"""Refusals and declines of one actor, in one hour and one process, that raise the alarm."""
 
 
 class Refusals:
@@ -30,13 +30,17 @@ class Refusals:
         path, noun, subject, facts = tx.topic or (LEDGER_WIDE, "command", command, {})
         why = {"command": command, "code": refusal.code, "reason": str(refusal)[:MAX_REASON]}
         tx.record(path, f"{noun}.refused", subject, **facts, **why)
+        self.count(tx, path)
+
+    def count(self, tx: Tx, path: str) -> None:
+        """Count one refusal of the caller: by the ledger, or by a receiver that declined its call."""
         if (hour := int(tx.now.timestamp() // 3600)) != self._hour:
             self._hour = hour
             self._counts.clear()
         if (count := next(self._counts[tx.actor])) % FLOOD == 0:
             tx.record(path, "actor.flooded", tx.actor, refusals=count)
             log.warning(
-                "%s was refused %d times this hour, and each is journalled. Stop its loop, or "
+                "%s was refused or declined %d times this hour, and each is journalled. Stop its loop, or "
                 "revoke its token.",
                 tx.actor,
                 count,

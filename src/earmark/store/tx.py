@@ -18,6 +18,7 @@ from earmark.values.names import ADMIN, root_of
 
 if TYPE_CHECKING:
     from earmark.spending.port import Ports
+    from earmark.store.refusals import Refusals
 
 __all__ = ["NeedsLocks", "Plan", "Tx", "Wanted", "named_lock", "root_lock"]
 
@@ -44,6 +45,7 @@ class Tx:
 
     now: datetime
     ports: Ports
+    refusals: Refusals
     actor: str = ADMIN
     lease: str | None = None
     command_id: str = "00"

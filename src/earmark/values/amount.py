@@ -17,6 +17,7 @@ MAX_MICROS = 10**12 * ONE
 MAX_NUMBER = 64
 """Characters in a number that is written as text."""
 CALLS = "calls"
+ATTEMPTS = "attempts"
 
 _UNIT = r"[A-Za-z][A-Za-z0-9_-]{0,15}"
 _NUMBER = rf"[-+]?[0-9.,]{{1,{MAX_NUMBER}}}"
