@@ -14,7 +14,7 @@ from earmark.spending.apply import apply
 from earmark.spending.known import Known, Proposal
 from earmark.spending.labelled import labels_digest
 from earmark.spending.loading import load_request, unreadable
-from earmark.spending.records import Operation, Quote, Requests
+from earmark.spending.records import Operation, Quote
 from earmark.spending.references import Reference, with_reference
 from earmark.spending.tables import OPERATIONS, RATES, REQUESTS
 from earmark.spending.transitions import SUCCEEDED, USED
@@ -23,7 +23,6 @@ from earmark.spending.verdict import (
     MoveApproval,
     MoveOperation,
     Put,
-    Remove,
     Verdict,
     WakeJob,
     journal,

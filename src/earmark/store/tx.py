@@ -318,7 +318,7 @@ class Tx:
         keys: dict[Any, dict[Row, None]] = defaultdict(dict)
         for source, key in wanted:
             keys[source][key] = None
-            if type(source) is Query:
+            if isinstance(source, Query):
                 self._asked[source, key] = since
             else:
                 self._stored[source, key] = None
