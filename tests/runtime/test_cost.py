@@ -68,7 +68,8 @@ def test_a_call_is_two_commits_and_a_replay_writes_nothing(agent, backend):
     assert words["INSERT"] == 6
     # Three counters and the journal's head, twice; then the operation.
     assert words["UPDATE"] == 9
-    assert words["SELECT"] <= 16
+    # Two look for the key in other spellings. A key with no number in it needs only one.
+    assert words["SELECT"] <= 18
     assert {word for trip in replay for word in trip} <= {"BEGIN", "SELECT", "ROLLBACK"}
     if backend == "postgres":
         # One look for a replay, then one to lock and read and one to write, for each commit.
