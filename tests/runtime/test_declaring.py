@@ -79,7 +79,7 @@ def test_bad_arguments_reserve_nothing(ledger, arguments, cause):
 def test_a_key_is_its_fields_and_not_their_joined_text(ledger):
     pay = earmark.action(cost="1 USD", key="{a}{b}", name="pay")(lambda a, b: [a, b])
     assert [pay("a", "bc"), pay("ab", "c"), pay(1, 2), pay("1", 2), pay(1.0, 2)][-1] == [1, 2]
-    assert len(ledger.operations()) == 4
+    assert len(ledger.operations()) == 3
 
 
 def test_small_and_large_numbers_are_written_in_full(ledger):

@@ -88,8 +88,7 @@ class _Stripe(Service):
             if isinstance(error, _REFUSALS):
                 # Stripe checks the API key before it looks at the idempotency key.
                 return NoEffect(_cause(error), keep_key=error.http_status == 401)
-            # After a restore, a kept key's first try differs in its metadata from the one that paid.
-            if isinstance(error, stripe.IdempotencyError) and (found := self._paid(call)):
+            if isinstance(error, stripe.IdempotencyError) and (found := self._later_try(call)):
                 return found
             raise
         if (evidence := self._evidence(made.to_dict())) is None:
@@ -98,20 +97,25 @@ class _Stripe(Service):
 
     def lookup(self, call: Call, /) -> Applied | NoEffect | None:
         """Find the call by its key. Finding nothing, or something pending, proves nothing."""
-        if not call.args:
-            return None
-        for listed in islice(self._list(call), _MAX_LISTED):
+        made = self._find(call)
+        return None if made is None else self._evidence(made)
+
+    def _find(self, call: Call) -> dict[str, Any] | None:
+        for listed in islice(self._list(call), _MAX_LISTED) if call.args else ():
             made = listed.to_dict()
             if (made.get("metadata") or {}).get(_KEY) == call.idempotency_key:
-                return self._evidence(made)
+                return made
         return None
 
-    def _paid(self, call: Call) -> Applied | None:
+    def _later_try(self, call: Call) -> Applied | None:
+        """A payment that a restore forgot, made under this key by a try with another id."""
         try:
-            found = self.lookup(call)
+            made = self._find(call)
         except stripe.StripeError:
             return None
-        return found if isinstance(found, Applied) else None
+        if made is None or made["metadata"].get("earmark_operation") == call.operation_id:
+            return None
+        return found if isinstance(found := self._evidence(made), Applied) else None
 
     def _evidence(self, made: dict[str, Any]) -> Applied | NoEffect | None:
         if made["status"] != "succeeded":

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 from earmark.spending import checks, decide, holds, operations, replays
 from earmark.spending.access import budget_rows, budgets_on
 from earmark.spending.apply import apply
-from earmark.spending.earlier import PARAMETERS, Key, NoKey, as_quoted, standing
+from earmark.spending.earlier import PARAMETERS, Key, NoKey, as_quoted, as_spelled, standing
 from earmark.spending.known import Attempt, Known, Proposal
 from earmark.spending.loading import Policy, load_request, lock_spending, unreadable
 from earmark.spending.quotes import Amounts, Args, add_task_labels, measures
@@ -143,7 +143,7 @@ def begin_call(
         checks.check_spender(budgets, tx.actor)
         return operations.claim_dispatch(tx, earlier.id, token, deadline_after=deadline_after)
     if earlier is not None and earlier.state is not RELEASED:
-        verdict = _repeat(tx, attempt, budgets, earlier)
+        verdict = _repeat(tx, attempt, budgets, earlier, key_fields)
     else:
         assert forms is not None
         verdict = holds.decide_with_room(
@@ -154,9 +154,13 @@ def begin_call(
     return answer
 
 
-def _repeat(tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation) -> Verdict:
+def _repeat(
+    tx: Tx, attempt: Attempt, budgets: checks.Budgets, earlier: Operation, fields: list[Any] | None
+) -> Verdict:
     if attempt.at_default and earlier.args_digest != attempt.proposal.args_digest:
         attempt = as_quoted(tx, attempt, [earlier.quote_id])
+    if fields and earlier.args_digest != attempt.proposal.args_digest:
+        attempt = as_spelled(tx, attempt, earlier.quote_id, fields)
     hidden = unreadable(tx, budgets, [earlier.budget])
     return decide.call(
         attempt, Known(tx.now, tx.actor, budgets, earlier=earlier, unreadable=hidden)

@@ -137,6 +137,17 @@ def as_quoted(tx: Tx, attempt: Attempt, quote_ids: Sequence[str]) -> Attempt:
     return found
 
 
+def as_spelled(tx: Tx, attempt: Attempt, quote_id: str, fields: list[Any]) -> Attempt:
+    """The call as this quote has it, if they differ only in defaults and in the key's spelling."""
+    with tx.unplanned():
+        quote = tx.get(QUOTES, quote_id)
+    if quote is None or quote.args is None:
+        return attempt
+    args = _without(attempt.proposal.args, [n for n in attempt.at_default if n not in quote.args])
+    same = keys.differ_only_in_key(args, quote.args, fields)
+    return _with_arguments(attempt, quote.args) if same else attempt
+
+
 class Key:
     """The other spellings of a call's key."""
 

@@ -60,6 +60,17 @@ def spelled(task: str, action: str, fields: list[Any], own: str) -> Spelled:
     return Spelled(usual[0], usual)
 
 
+def differ_only_in_key(one: Any, other: Any, fields: list[Any]) -> bool:
+    """Whether two calls' arguments are the same, but for how they spell the key's values."""
+    texts = {_text(value) for value in _values(fields)}
+
+    def respelled(data: Any) -> str:
+        values = (text if (text := _text(v)) in texts else v for v in _values(data))
+        return digest("args", _filled(data, values))
+
+    return respelled(one) == respelled(other)
+
+
 def _values(data: Any) -> Iterator[Any]:
     if type(data) not in (list, dict):
         yield data
