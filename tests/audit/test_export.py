@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.spending import reserved, spent
 
-from earmark.cli import dates, export
+from earmark.cli import dates, export, tabular
 from earmark.values.errors import InvalidInput, Unavailable
 
 pytestmark = pytest.mark.backends("sqlite", "postgres", "http")
@@ -159,7 +159,7 @@ def test_a_file_is_written_whole_and_never_over_another(history, cli, tmp_path):
 def test_a_stalled_reader_keeps_no_snapshot_open(alice, receiver, cli, monkeypatch):
     for id in "abcde":
         spent(alice, receiver, id, "1 SYN")
-    snapshot, inert, ended = export.snapshot, export._inert, threading.Event()
+    snapshot, inert, ended = export.snapshot, tabular._inert, threading.Event()
 
     @contextmanager
     def watched(ledger):
@@ -172,7 +172,7 @@ def test_a_stalled_reader_keeps_no_snapshot_open(alice, receiver, cli, monkeypat
         return inert(cell)
 
     monkeypatch.setattr(export, "snapshot", watched)
-    monkeypatch.setattr(export, "_inert", stalled)
+    monkeypatch.setattr(tabular, "_inert", stalled)
     assert ids(cli("export")) == list("abcde")
 
 

@@ -1,8 +1,8 @@
-"""Operations and journal entries as flat rows, a page at a time."""
+"""Operations, returns and journal entries as flat rows, a page at a time."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Literal
 
@@ -12,25 +12,28 @@ from earmark.audit.entries import budget_of
 from earmark.audit.reading import PAGE, columns, rows_after
 from earmark.spending import checks
 from earmark.spending.access import budgets_on
+from earmark.spending.listing import between
 from earmark.spending.records import Operation
 from earmark.spending.tables import OPERATIONS
 from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.journal import JOURNAL
-from earmark.store.paging import Condition, joined
+from earmark.store.paging import Condition, joined, unindexed
 from earmark.store.table import TUPLE
 from earmark.store.tx import Tx
 from earmark.values.amount import CALLS, from_micros
-from earmark.values.clock import Instant, to_micros
+from earmark.values.clock import Instant, from_epoch
 from earmark.values.names import MAX_INTEGER, Path, is_under, root_of
 
-Kind = Literal["operations", "journal"]
-Cell = str | int | bool | None
+Kind = Literal["operations", "journal", "returns"]
+Cell = str | int | bool | list[str] | dict[str, str] | None
 Cursor = tuple[
     Annotated[int, Field(ge=0, le=MAX_INTEGER)],
     Annotated[str, Field(max_length=1000, pattern="^[^\x00]*$")],
 ]
 
+_LABELLED = ("key", "labels", "reference")
+_RETURNS = "bookings JOIN operations ON id = operation_id"
 # fmt: off
 COLUMNS: dict[Kind, tuple[str, ...]] = {
     "operations": (
@@ -38,6 +41,11 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
         "unit", "amount", "held", "committed", "credited", "net_committed", "rates",
         "created_at", "dispatched_at", "settled_at", "quote_id", "approval_id", "votes", "job_id",
         "idempotency_key", "disputed", "contradicted", "estimated", "reason",
+        *_LABELLED,
+    ),
+    "returns": (
+        "at", "kind", "operation_id", "budget", "actor", "action", "unit", "amount",
+        "idempotency_key", *_LABELLED,
     ),
     "journal": ("chain", "seq", "at", "command", "actor", "kind", "subject", "facts", "hash"),
 }
@@ -48,7 +56,8 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
 class ExportPage:
     """Rows in the order of `columns`. Pass `next` as `after`, until it is None.
 
-    `totals` has, for each unit, the millionths that these rows hold and have committed.
+    `totals` has, for each unit, the millionths that these rows hold and have committed, or
+    for returns, 0 and what came back.
     """
 
     columns: tuple[str, ...]
@@ -66,24 +75,42 @@ def export_page(
     start: Instant | None = None,
     end: Instant | None = None,
     after: Cursor | None = None,
+    labelled: bool = False,
 ) -> ExportPage:
-    """Some operations or journal entries, oldest first, from `start` up to but not at `end`."""
-    read = _operations if kind == "operations" else _journal
-    return read(tx, budget, start, end, after)
+    """Some operations, returns or journal entries, oldest first, from `start` up to but not at `end`.
+
+    Operations have their key, labels and reference only if `labelled`, since the first release's
+    client expects exactly its own columns.
+    """
+    read = {"operations": _operations, "returns": _returns, "journal": _journal}[kind]
+    page = read(tx, budget, start, end, after)
+    if labelled or kind != "operations":
+        return page
+    width = -len(_LABELLED)
+    return replace(page, columns=page.columns[:width], rows=[row[:width] for row in page.rows])
 
 
 def size(
     tx: Tx, kind: Kind, budget: str | None, start: datetime | None, end: datetime | None
 ) -> int:
     """At most how many rows the export has."""
-    select = _chosen_operations if kind == "operations" else _chosen_entries
+    source, select = {
+        "operations": ("operations", _chosen_operations),
+        "returns": (_RETURNS, _chosen_returns),
+        "journal": ("journal", _chosen_entries),
+    }[kind]
     where, values = joined(select(tx, budget, start, end))
-    return int(tx.rows(f"SELECT count(*) FROM {kind} WHERE {where}", *values)[0][0])
+    return int(tx.rows(f"SELECT count(*) FROM {source} WHERE {where}", *values)[0][0])
 
 
-def _between(column: str, start: datetime | None, end: datetime | None) -> list[Condition]:
-    bounds = (">=", start), ("<", end)
-    return [(f"{column} {sign} ?", (to_micros(at),)) for sign, at in bounds if at is not None]
+def _chosen_returns(
+    tx: Tx, budget: str | None, start: datetime | None, end: datetime | None
+) -> list[Condition]:
+    return [
+        visible(tx, budget, unindexed("budget")),
+        ("change < 0", ()),
+        *between("at", start, end),
+    ]
 
 
 def _chosen_operations(
@@ -91,9 +118,9 @@ def _chosen_operations(
 ) -> list[Condition]:
     return [
         # Kept off the budget's index, which would sort the whole subtree again for every page.
-        visible(tx, budget, "(budget || '')"),
+        visible(tx, budget, unindexed("budget")),
         # Money counts in the window of its dispatch.
-        *_between("coalesce(dispatched_at, created_at)", start, end),
+        *between("coalesce(dispatched_at, created_at)", start, end),
     ]
 
 
@@ -102,9 +129,9 @@ def _chosen_entries(
 ) -> list[Condition]:
     tx.require_admin("export the journal")
     if budget is None:
-        return _between("at", start, end)
+        return between("at", start, end)
     budgets_on(tx, budget)
-    return [("chain = ?", (root_of(budget),)), *_between("at", start, end)]
+    return [("chain = ?", (root_of(budget),)), *between("at", start, end)]
 
 
 def _operations(
@@ -140,7 +167,34 @@ def _flat(o: Operation, votes: str | None) -> list[Cell]:
         *map(_time, (o.created_at, o.dispatched_at, o.settled_at)),
         *(o.quote_id, o.approval_id, ", ".join(TUPLE.read(votes or "[]")), o.job_id),
         *(o.idempotency_key, o.disputed, o.contradicted, o.estimated, o.reason),
+        *_labelled(o),
     ]
+
+
+def _labelled(o: Operation) -> list[Cell]:
+    return [list(o.key) if o.key else None, o.labels or None, o.reference]
+
+
+def _returns(
+    tx: Tx, budget: str | None, start: datetime | None, end: datetime | None, after: Cursor | None
+) -> ExportPage:
+    key = ["at", "operation_id || ' ' || CAST(seq AS TEXT)"]
+    select = f"kind, change, {columns(OPERATIONS, result='NULL')}"
+    onward = [("at >= ?", after[:1])] if after else []
+    chosen = _chosen_returns(tx, budget, start, end)
+    found = rows_after(tx, _RETURNS, key, select, after, *onward, *chosen)
+    rows, totals = list[list[Cell]](), dict[str, list[int]]()
+    for at, _, kind, change, *stored in found:
+        o = OPERATIONS.decode(tuple(stored))
+        back = from_micros(-change, o.amount.unit)
+        rows.append([
+            *(_time(from_epoch(at)), kind, o.id, o.budget, o.actor, o.action),
+            *(back.unit, f"{back.value:f}", o.idempotency_key, *_labelled(o)),
+        ])  # fmt: skip
+        totals.setdefault(back.unit, [0, 0])[1] += back.micros
+    return ExportPage(
+        COLUMNS["returns"], rows, totals, found[-1][:2] if len(found) == PAGE else None
+    )
 
 
 def _journal(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
@@ -19,6 +20,8 @@ from earmark.store.command import query
 from earmark.store.paging import Condition, Cursor, Page, PageSize, joined, older_than, unindexed
 from earmark.store.table import Escapable
 from earmark.store.tx import Tx
+from earmark.values.amount import Amount, from_micros
+from earmark.values.clock import from_epoch
 from earmark.values.errors import InvalidInput, shown
 from earmark.values.labels import label_text
 
@@ -84,6 +87,11 @@ def find(tx: Tx, text: AnyId, *, after: Cursor | None = None, limit: PageSize = 
     The newest comes first, from all history, and only what the caller may read. A page has at most
     `limit`. Pass its `next` as `after`.
     """
+    places = _places(tx, text, after, limit)
+    return Page(tuple(place.found() for place in places), places.next)
+
+
+def _places(tx: Tx, text: str, after: str | None, limit: int) -> Page[_Place]:
     readable, places = visible(tx, None, unindexed("budget")), set()
     for kind, rows in (*_by_column(text, readable), *_by_term(tx, text, readable)):
         listed = f"SELECT at, record, part, '{kind}' AS sort FROM ({rows[0]}) AS found"
@@ -94,7 +102,51 @@ def find(tx: Tx, text: AnyId, *, after: Cursor | None = None, limit: PageSize = 
         }
     newest_first = sorted(places, reverse=True)
     last = "\n".join(map(str, newest_first[limit - 1])) if len(places) > limit else None
-    return Page(tuple(p.found() for p in newest_first[:limit]), last and last.encode().hex())
+    return Page(tuple(newest_first[:limit]), last and last.encode().hex())
+
+
+@dataclass(frozen=True)
+class Described:
+    """A found record in one line. `name` is its action's or its workflow's."""
+
+    kind: str
+    id: str
+    at: datetime
+    budget: str | None
+    state: str
+    name: str
+    amount: Amount | None
+
+
+_STATE_OF_QUOTE = (
+    "coalesce((SELECT state FROM approvals WHERE quote_id = quotes.id "
+    "ORDER BY ordinal DESC LIMIT 1), 'quoted')"
+)
+_DESCRIPTIONS = {
+    "operation": "CASE WHEN reversed = 1 THEN 'reversed' ELSE state END, action, "
+    "CASE state WHEN 'succeeded' THEN committed ELSE amount END, unit",
+    "quote": f"{_STATE_OF_QUOTE}, action, amount, unit",
+    "refusal": "code, action, amount, unit",
+    "job": "state, workflow, NULL, NULL",
+    "event": "outcome, workflow, NULL, NULL",
+}
+
+
+@query
+def find_described(
+    tx: Tx, text: AnyId, *, after: Cursor | None = None, limit: PageSize = 100
+) -> Page[Described]:
+    """`find`, with enough of each record for a person to pick one."""
+    places, described = _places(tx, text, after, limit), []
+    for place in places:
+        where, key = "id = ?", [place.record]
+        if place.kind == "event":
+            where, key = "id = ? AND source = ? AND variant = ''", [place.record, place.part[:-1]]
+        sql = f"SELECT budget, {_DESCRIPTIONS[place.kind]} FROM {TABLES[place.kind]} WHERE {where}"
+        [(budget, state, name, micros, unit)] = tx.rows(sql, *key)
+        amount, at = from_micros(micros, unit) if unit else None, from_epoch(place.at)
+        described.append(Described(place.kind, place.found().id, at, budget, state, name, amount))
+    return Page(tuple(described), places.next)
 
 
 def _by_column(text: str, readable: Condition) -> Iterator[tuple[str, Condition]]:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 from pydantic import Field
 
 from earmark.audit.reading import Progress, rows_after
+from earmark.spending import terms
+from earmark.spending.tables import KEY
 from earmark.spending.transitions import REMEMBERS_FOR
 from earmark.store.command import command
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.tx import Tx, root_lock
-from earmark.values.clock import Duration, Instant, duration, to_micros
+from earmark.values.clock import Duration, Instant, duration, from_epoch, to_micros
 from earmark.values.errors import InvalidInput
 from earmark.values.names import root_of
 
@@ -27,16 +29,18 @@ MAX_ROWS = 100
 MAX_BYTES = 8 * 2**20
 """A batch ends at this many rows or bytes, so that live work never waits long for its locks."""
 
-Kind = Literal["events", "jobs", "operations", "quotes"]
+Kind = Literal["events", "jobs", "operations", "quotes", "refusals"]
 
 
 class _Rule(NamedTuple):
     key: Sequence[str]
     bulk: str
     finished: str
-    """When the row `t` may be pruned. `{before}` is the cut-off."""
+    """When the row `t` has something to prune, and may lose it."""
     change: str
     other_budget: str = "t.budget"
+    keyed: terms.Kind | None = None
+    """What the index of keys calls it, if it has a key."""
 
 
 _JOB_IS_OVER = (
@@ -50,14 +54,27 @@ _SETTLED = (
     "OR ({o}.settled_at <= {{given_up}} AND coalesce({o}.pending_until, 0) <= {{given_up}}))"
 )
 _APPROVALS = "SELECT count(*) FROM approvals a WHERE a.quote_id = t.id"
+_HAS_KEY = '"key" IS NOT NULL'
+
+FINISHED: dict[terms.Kind, str] = {
+    "event": f"received_at <= {{before}} AND {_JOB_IS_OVER}",
+    "job": "finished_at <= {before}",
+    "operation": f"{_SETTLED.format(o='t')} AND {_JOB_IS_OVER}",
+    "quote": f"""created_at <= {{before}} AND {_JOB_IS_OVER}
+        AND (expires_at <= {{before}} OR (
+            ({_APPROVALS}) > 0 AND ({_APPROVALS} AND a.state || '' IN ('pending', 'granted')) = 0))
+        AND ({_APPROVALS} AND a.operation_id IS NOT NULL AND (SELECT count(*) FROM operations o
+            WHERE o.id = a.operation_id AND {_SETTLED.format(o="o")}) = 0) = 0""",
+    "refusal": "last_at <= {before}",
+}
+"""When nothing needs the content of the row `t` any more. `{before}` is the cut-off."""
 
 # Events come first: once its event is pruned, a failed job cannot be retried to find results gone.
 _RULES: dict[Kind, _Rule] = {
     "events": _Rule(
         ["id", "source", "variant"],
         "data",
-        "pruned = 0 AND (data IS NOT NULL OR job_id IS NOT NULL) "
-        f"AND received_at <= {{before}} AND {_JOB_IS_OVER}",
+        f"pruned = 0 AND (data IS NOT NULL OR job_id IS NOT NULL) AND {FINISHED['event']}",
         "data = NULL, pruned = 1",
         # `readmit` locks the root that the workflow has today.
         "(SELECT w.budget FROM workflows w WHERE w.name = t.workflow)",
@@ -65,37 +82,40 @@ _RULES: dict[Kind, _Rule] = {
     "jobs": _Rule(
         ["id"],
         "saved",
-        "(saved IS NOT NULL OR errors <> '[]') AND finished_at <= {before}",
+        f"(saved IS NOT NULL OR errors <> '[]') AND {FINISHED['job']}",
         "saved = NULL, errors = '[]'",
     ),
     "operations": _Rule(
         ["id"],
         "result",
-        f"result IS NOT NULL AND {_SETTLED.format(o='t')} AND {_JOB_IS_OVER}",
-        "result = NULL, result_gone = 1",
+        f"(result IS NOT NULL OR {_HAS_KEY}) AND {FINISHED['operation']}",
+        "result_gone = CASE WHEN result IS NULL THEN result_gone ELSE 1 END, "
+        'result = NULL, "key" = NULL',
+        keyed="operation",
     ),
     "quotes": _Rule(
         ["id"],
         "args",
-        f"""args IS NOT NULL AND created_at <= {{before}} AND {_JOB_IS_OVER}
-        AND (expires_at <= {{before}} OR (
-            ({_APPROVALS}) > 0 AND ({_APPROVALS} AND a.state || '' IN ('pending', 'granted')) = 0))
-        AND ({_APPROVALS} AND a.operation_id IS NOT NULL AND (SELECT count(*) FROM operations o
-            WHERE o.id = a.operation_id AND {_SETTLED.format(o="o")}) = 0) = 0""",
-        "args = NULL",
+        f"(args IS NOT NULL OR {_HAS_KEY}) AND {FINISHED['quote']}",
+        'args = NULL, "key" = NULL',
+        keyed="quote",
+    ),
+    "refusals": _Rule(
+        ["id"], '"key"', f"{_HAS_KEY} AND {FINISHED['refusal']}", '"key" = NULL', keyed="refusal"
     ),
 }
 
 
 @dataclass(frozen=True)
 class Pruned:
-    """How many payloads, saved states, results and arguments were removed, by their record."""
+    """How many payloads, saved states, results, arguments and keys were removed, by their record."""
 
     before: datetime
     events: int = 0
     jobs: int = 0
     operations: int = 0
     quotes: int = 0
+    refusals: int = 0
 
 
 @dataclass(frozen=True)
@@ -129,9 +149,7 @@ def prune_batch(
         raise InvalidInput("That is not a cursor of these records. Pass `next` as it was given.")
     latest = tx.now - duration(older_than) if older_than else tx.now
     before = min(before or latest, latest)
-    finished = rule.finished.format(
-        before=to_micros(before), given_up=to_micros(tx.now - REMEMBERS_FOR)
-    )
+    finished = by_then(tx, rule.finished, before)
     size = f"CASE WHEN {finished} THEN coalesce(octet_length({rule.bulk}), 0) END"
     select = f"{size}, t.budget, {rule.other_budget}"
     rows = rows_after(tx, f"{kind} t", rule.key, select, after)
@@ -149,10 +167,23 @@ def prune_batch(
         tx.lock(*locks)
         one = " AND ".join(f"{name} = ?" for name in rule.key)
         for key, _ in chosen:
+            if rule.keyed:
+                _unindex_key(tx, kind, rule.keyed, key[0])
             tx.execute(f"UPDATE {kind} SET {rule.change} WHERE {one}", *key)
         for root, count in Counter(root for _, root in chosen).items():
             tx.record(root, "ledger.pruned", kind, count=count, before=before)
     return PrunedBatch(before, examined, len(chosen), after if rows else None)
+
+
+def by_then(tx: Tx, finished: str, before: datetime) -> str:
+    """A condition from `FINISHED`, with its times filled in."""
+    return finished.format(before=to_micros(before), given_up=to_micros(tx.now - REMEMBERS_FOR))
+
+
+def _unindex_key(tx: Tx, table: str, kind: terms.Kind, id: str) -> None:
+    sql = f'SELECT created_at, "key" FROM {table} WHERE id = ? AND {_HAS_KEY}'
+    for at, key in tx.rows(sql, id):
+        terms.remove(tx, terms.rows_for(kind, from_epoch(at), id, {}, KEY.read(key)))
 
 
 async def prune(
@@ -162,9 +193,10 @@ async def prune(
     *,
     before: datetime | None = None,
 ) -> Pruned:
-    """Remove the payloads, arguments and results of work that finished `older_than` ago.
+    """Remove the payloads, arguments, results and keys of work that finished `older_than` ago.
 
-    The default is 90 days, unless `before` gives the time itself. A repeat is still recognised.
+    The default is 90 days, unless `before` gives the time itself. Labels stay, and a repeat is
+    still recognised.
     """
     return await prune_all(session, older_than, before, lambda _: None)
 

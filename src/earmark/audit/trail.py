@@ -9,10 +9,12 @@ from earmark.admission.events import subject_of
 from earmark.audit.entries import budget_of, read_facts
 from earmark.spending import checks
 from earmark.spending.access import existing
+from earmark.spending.refusals import Refusal
 from earmark.store.journal import JOURNAL, Entry
 from earmark.store.paging import subtree
 from earmark.store.table import Row
 from earmark.store.tx import Tx
+from earmark.values.clock import to_micros
 from earmark.values.names import ADMIN
 
 FIRST, LAST = 20, 100
@@ -85,6 +87,15 @@ class Trail:
         self.quote(quote_id)
         sql = "SELECT operation_id FROM approvals WHERE quote_id = ? AND operation_id IS NOT NULL"
         self._each(self.operation, f"{sql} ORDER BY ordinal DESC", quote_id)
+
+    def refusal(self, refusal: Refusal) -> None:
+        """The first and the last time that a call was refused."""
+        self._opening(refusal.budget)
+        sql = f"{JOURNAL.select} WHERE subject = ? AND at = ? AND facts LIKE ? LIMIT {FIRST}"
+        for subject in {refusal.budget, refusal.subject or refusal.budget}:
+            for at in {refusal.created_at, refusal.last_at}:
+                rows = self.tx.rows(sql, subject, to_micros(at), f'%"{refusal.id}"%')
+                self.entries.update({(e.chain, e.seq): e for e in map(JOURNAL.decode, rows)})
 
     def job(self, id: str) -> None:
         entries = self.read("job", id)

@@ -12,9 +12,10 @@ from earmark.admission.events import subject_of
 from earmark.admission.tables import EVENTS, JOBS
 from earmark.audit import words
 from earmark.audit.entries import event_keys, read_facts
-from earmark.audit.find import AnyId
+from earmark.audit.find import AnyId, find
 from earmark.audit.trail import Trail
 from earmark.spending import approvals, checks, counters
+from earmark.spending.refusals import REFUSALS
 from earmark.spending.tables import APPROVALS, BUDGETS, OPERATIONS, QUOTES, RESOURCES
 from earmark.store.command import query
 from earmark.store.journal import Entry
@@ -25,6 +26,7 @@ from earmark.values.errors import Denied, NotFound, escaped
 MAX_STEPS = 500
 _OPENING_STEPS = 100
 _MAX_EVENTS = 10
+MAX_FOUND = 10
 LEFT_OUT = "Some steps are left out. `earmark export journal` has them all."
 
 
@@ -55,9 +57,16 @@ class Story:
 
 @query
 def why(tx: Tx, id: AnyId) -> Story:
-    """Explain an operation, quote, approval, job, event, budget, task or resource by its id."""
-    trail = Trail(tx)
-    standing = list(_follow(tx, trail, id))
+    """Explain an operation, quote, approval, job, event, budget, task or resource by its id.
+
+    It also takes anything that `find` does, and then explains the newest 10 of what that finds.
+    """
+    trail, found = Trail(tx), find(tx, id, limit=MAX_FOUND)
+    # An approval's story has its quote in it already.
+    ids = [id] if tx.get(APPROVALS, id) else dict.fromkeys([id, *(one.id for one in found)])
+    standing = list(dict.fromkeys(text for one in ids for text in _follow(tx, trail, one)))
+    if found.next:
+        standing.append(f"These are the newest {MAX_FOUND}. `earmark find` lists them all.")
     trail.read(None, id)
     if not standing and not trail.entries:
         if trail.withheld:
@@ -79,6 +88,9 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
     trail.operation(id)
     if (operation := tx.get(OPERATIONS, id)) and trail.may_read(operation.budget):
         yield words.of_operation(operation, tx.get(QUOTES, operation.quote_id))
+    if (refusal := tx.get(REFUSALS, id)) and trail.may_read(refusal.budget):
+        trail.refusal(refusal)
+        yield words.of_refusal(refusal)
     approval = tx.get(APPROVALS, id)
     for quote_id in [id, *([approval.quote_id] if approval and approval.quote_id != id else [])]:
         if (quote := tx.get(QUOTES, quote_id)) and trail.may_read(quote.budget):

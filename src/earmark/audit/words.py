@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from earmark.admission.records import Delivery, Job
 from earmark.spending.records import Approval, Balance, Budget, Operation, Quote, Resource
+from earmark.spending.refusals import Refusal
 from earmark.spending.transitions import RELEASED, RESERVED, SUCCEEDED, UNKNOWN
 from earmark.store.journal import Entry
 from earmark.values.clock import stamp
@@ -75,6 +76,7 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "operation.noted": ("More evidence on {subject} was noted", ", {witness}", ", for {amount}"),
     "operation.credited": ("{actor} credited", " {amount}", " back to {subject}", ", under the key {key}"),
     "resource.ignored": ("{actor} gave {subject} an older version", ", {version}", ", and it stayed at {current}"),
+    "budget.erased": ("{actor} erased", " {count}", " of the {records}", " under {subject} that had one value of the label {label}"),
     "ledger.pruned": ("{actor} pruned {subject}", ", {count} in all", ", that had finished by {before}"),
     "actor.flooded": ("{subject} was refused", " {refusals} times in one hour"),
 }  # fmt: skip
@@ -195,6 +197,7 @@ def of_operation(operation: Operation, quote: Quote | None) -> str:
     }[o.state]
     text += f", of which {o.credited} came back" if o.credited.micros else ""
     text = _closed(f"{text}: {o.reason}" if o.reason else text)
+    text += _about(o.labels, o.key, bool(o.erased))
     if o.reference is not None:
         text += f" Its reference is {o.reference}."
     if o.state is UNKNOWN or o.contradicted:
@@ -207,7 +210,28 @@ def of_operation(operation: Operation, quote: Quote | None) -> str:
     return text + (" Its receipt is no longer kept." if o.result_gone else "")
 
 
+def _about(
+    labels: Mapping[str, str], key: Sequence[str] | None = None, erased: bool = False
+) -> str:
+    text = f" Labels: {_data(labels)}." if labels else ""
+    text += f" Key: {_data(key)}." if key else ""
+    return text + (" Its labels, key and content were erased." if erased else "")
+
+
+def of_refusal(refusal: Refusal) -> str:
+    r = refusal
+    text = f"The call {r.id} ({r.action} for {r.amount}, from {r.budget}) was refused as {r.code}"
+    text += f" by the rule {r.rule}" if r.rule else ""
+    text += f", {r.times:,} times, the last" if r.times > 1 else ""
+    return f"{text} at {stamp(r.last_at)}.{_about(r.labels, r.key, bool(r.erased))}"
+
+
 def of_quote(quote: Quote, approval: Approval | None, expired: bool) -> str:
+    about = _about(quote.labels, quote.key, bool(quote.erased))
+    return _state_of_quote(quote, approval, expired) + about
+
+
+def _state_of_quote(quote: Quote, approval: Approval | None, expired: bool) -> str:
     text = f"The quote {quote.id} ({quote.action} for {quote.amount}, from {quote.budget}) "
     if approval is None:
         text += "has no approval"
@@ -223,7 +247,7 @@ def of_job(job: Job) -> str:
     attempts = f"{job.attempts} attempt{'s' * (job.attempts != 1)}"
     text = f"The job {job.id} ({job.workflow}, {attempts}) "
     text += _JOB_ENDS.get(job.state, f"is {job.state}")
-    text = _closed(f"{text}: {job.reason}" if job.reason else text)
+    text = _closed(f"{text}: {job.reason}" if job.reason else text) + _about(job.labels)
     return f"{text} Last error: {_closed(_short(job.errors[-1]))}" if job.errors else text
 
 
@@ -232,7 +256,7 @@ def of_event(event: Delivery) -> str:
     about += f" at version {event.version}" if event.version is not None else ""
     text = f"The event {event.source}/{event.id} ({event.workflow}{about}) "
     text += _OUTCOMES.get(event.outcome, f"was refused as {event.outcome}")
-    return _closed(f"{text}: {event.reason}" if event.reason else text)
+    return _closed(f"{text}: {event.reason}" if event.reason else text) + _about(event.labels)
 
 
 def of_budget(budget: Budget, balances: Sequence[Balance]) -> str:

@@ -33,6 +33,8 @@ COMMANDS = {
         "operations": ("lists", "List operations."),
         "events": ("lists", "List events, with what was decided."),
         "jobs": ("lists", "List jobs."),
+        "find": ("search", "Find records by an order's id, a reference or a label."),
+        "report": ("search", "Total what was paid and returned in a period."),
         "why": ("audit", "Tell the story of any id."),
     },
     "Answer": {
@@ -56,7 +58,7 @@ COMMANDS = {
     },
     "Keep": {
         "verify": ("audit", "Check the counters and the journal."),
-        "export": ("export", "Write operations or the journal to CSV or JSON Lines."),
+        "export": ("export", "Write operations, returns or the journal to a file."),
         "prune": ("upkeep", "Remove old payloads, arguments and results."),
         "backup": ("upkeep", "Copy a live SQLite ledger."),
         "copy": ("upkeep", "Move a ledger to an empty database."),

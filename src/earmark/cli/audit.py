@@ -32,12 +32,12 @@ from earmark.values.names import ADMIN
 
 
 def why(
-    id: Annotated[str, typer.Argument(metavar="ID", help="Any id, or a budget's path.")],
+    id: Annotated[str, typer.Argument(metavar="ID", help="A path, or anything that `find` takes.")],
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
 ) -> None:
-    """Tell the story of an operation, quote, approval, job, event, budget, task or resource."""
+    """Tell the story of a call, a request, a job, an event, a budget, a task or a resource."""
     with opened(db, actor) as ledger:
         story = ledger.why(id)
     if as_json:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from datetime import datetime, time, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from earmark.values.clock import duration, instant
 from earmark.values.errors import InvalidInput, shown
@@ -16,6 +16,7 @@ _MONTHS = ("%Y %m", "%m %Y", "%B %Y", "%b %Y")
 _TIME = re.compile(r"(.*?)(?:,? +|(?<=\d)T)(\d\d?:\d\d.*)")
 _SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86400, "weeks": 7 * 86400}
 _DAY = timedelta(days=1)
+END_OF_TIME = datetime(8999, 1, 1, tzinfo=UTC)
 
 
 def period(text: str, zone: tzinfo) -> tuple[datetime, datetime]:
@@ -36,6 +37,17 @@ def period(text: str, zone: tzinfo) -> tuple[datetime, datetime]:
             f"{shown(text)} is not a date. Write it as 2026-03-02, '2 March 2026', 2026-03, "
             "yesterday or 2026-03-02T14:30Z."
         ) from None
+
+
+def bounds(
+    first: str | None, last: str | None, zone: tzinfo
+) -> tuple[datetime | None, datetime | None]:
+    """The times that --from and --to mean. The day or month of `last` is included."""
+    start = None if first is None else period(first, zone)[0]
+    end = None if last is None else period(last, zone)[1]
+    if start and end and start >= end:
+        raise InvalidInput("No time lies between those dates. Give the earlier one to --from.")
+    return start, end
 
 
 def _placed(moment: datetime, zone: tzinfo) -> datetime:

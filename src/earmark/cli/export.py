@@ -1,30 +1,27 @@
-"""`export`: operations or the journal, as CSV or JSON Lines."""
+"""`export`: operations, returns or the journal, as CSV or JSON Lines."""
 
 from __future__ import annotations
 
-import csv
 import io
-import json
 import pickle
-import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC
 from enum import StrEnum
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryFile
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import typer
 
 from earmark.audit import export as exporting
-from earmark.audit.export import COLUMNS, Cell, ExportPage, export_page
-from earmark.cli import dates
+from earmark.audit.export import COLUMNS, ExportPage, export_page
+from earmark.cli import dates, tabular
 from earmark.cli.audit import entries, snapshot
 from earmark.cli.common import (
     DEFAULT_DB,
@@ -36,21 +33,17 @@ from earmark.cli.common import (
     run,
     say,
 )
+from earmark.cli.lists import First, Last
 from earmark.ledger.front import Ledger
-from earmark.store import transfer
 from earmark.store.tx import Tx
 from earmark.values.amount import from_micros
 from earmark.values.clock import stamp
-from earmark.values.errors import InvalidInput, escaped
-
-Writer = Callable[[Iterable[Sequence[Cell]]], None]
-# A spreadsheet may skip spaces, read the full-width signs too, and split cells at a semicolon.
-_FORMULA = re.compile(r'(?:^|;)(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 class Records(StrEnum):
     OPERATIONS = "operations"
     JOURNAL = "journal"
+    RETURNS = "returns"
 
 
 def export(
@@ -60,12 +53,8 @@ def export(
     budget: Annotated[
         str | None, typer.Option(metavar="PATH", help="Only this budget, and all under it.")
     ] = None,
-    first: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help="The first day or month.")
-    ] = None,
-    last: Annotated[
-        str | None, typer.Option("--to", metavar="DATE", help="The last day or month, included.")
-    ] = None,
+    first: First = None,
+    last: Last = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a new file.")
     ] = None,
@@ -73,10 +62,11 @@ def export(
     as_json: Annotated[bool, typer.Option("--json", help="Write JSON Lines, not CSV.")] = False,
     actor: As = None,
 ) -> None:
-    """Write operations or the journal as CSV or JSON Lines, oldest first.
+    """Write operations, returns or the journal as CSV or JSON Lines, oldest first.
 
     Dates are read in the budget's time zone, or else in UTC. An operation belongs to the day of
-    its dispatch. The count and the totals go to standard error.
+    its dispatch. Returns are credits, reversals and lowered amounts, each on its own day.
+    The count and the totals go to standard error.
     """
     kind: exporting.Kind = records.value
     as_lines = as_json or (output is not None and output.suffix.lower() in (".jsonl", ".ndjson"))
@@ -84,15 +74,15 @@ def export(
     with ExitStack() as stack:
         ledger = stack.enter_context(opened(db, actor))
         zone = UTC if budget is None else ZoneInfo(ledger.budget(budget).timezone)
-        start, end = _bounds(first, last, zone)
+        start, end = dates.bounds(first, last, zone)
         chosen: dict[str, Any] = {"budget": budget, "start": start, "end": end}
         reading = stack.enter_context(ExitStack())
         tx = reading.enter_context(snapshot(ledger))
         pages = _pages(ledger, tx, kind, chosen)
         # A refusal comes before anything is written.
         page: ExportPage | None = next(pages)
-        stream = stack.enter_context(_stream(output))
-        write = (_json_writer if as_lines else _csv_writer)(stream, COLUMNS[kind])
+        stream = stack.enter_context(tabular.opened_for(output))
+        write = (tabular.json_writer if as_lines else tabular.csv_writer)(stream, COLUMNS[kind])
         # A bar would be drawn across rows that go to the same terminal.
         has_bar = sys.stderr.isatty() and not stream.isatty()
         size = exporting.size(tx, kind, **chosen) if tx and has_bar else None
@@ -108,22 +98,13 @@ def export(
             if advance:
                 advance(len(page.rows))
             page = next(pages, None)
-    words = f"Exported {counted(count, 'operation') if kind == 'operations' else entries(count)}"
+    words = f"Exported {entries(count) if kind == 'journal' else counted(count, kind[:-1])}"
     words += f", from {stamp(start)}" if start else ""
     words += f", before {stamp(end)}" if end else ""
     say(f"{words}, to {output}." if output else f"{words}.", err=True)
     for unit, figures in sorted(totals.items()):
-        say("  {} held, {} committed".format(*(from_micros(f, unit) for f in figures)), err=True)
-
-
-def _bounds(
-    first: str | None, last: str | None, zone: tzinfo
-) -> tuple[datetime | None, datetime | None]:
-    start = None if first is None else dates.period(first, zone)[0]
-    end = None if last is None else dates.period(last, zone)[1]
-    if start and end and start >= end:
-        raise InvalidInput("No time lies between those dates. Give the earlier one to --from.")
-    return start, end
+        line = "  {1} returned" if kind == "returns" else "  {} held, {} committed"
+        say(line.format(*(from_micros(f, unit) for f in figures)), err=True)
 
 
 def _pages(
@@ -132,9 +113,9 @@ def _pages(
     after = None
     while True:
         if tx is None:
-            page = run(ledger, export_page, kind, after=after, **chosen)
+            page = run(ledger, export_page, kind, after=after, labelled=True, **chosen)
         else:
-            page = export_page(tx, kind, after=after, **chosen)
+            page = export_page(tx, kind, after=after, labelled=True, **chosen)
         yield page
         if (after := page.next) is None:
             return
@@ -177,39 +158,3 @@ def _read_ahead(
             yield spooled()
         finally:
             stop.set()
-
-
-@contextmanager
-def _stream(output: Path | None) -> Iterator[TextIO]:
-    if output is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
-        sys.stdout.flush()
-    else:
-        with (
-            transfer.new_file(output) as draft,
-            open(draft, "w", encoding="utf-8", newline="") as file,
-        ):
-            yield file
-
-
-def _csv_writer(stream: TextIO, columns: Sequence[str]) -> Writer:
-    writer = csv.writer(stream)
-    writer.writerow(columns)
-    return lambda rows: writer.writerows([_inert(cell) for cell in row] for row in rows)
-
-
-def _inert(cell: Cell) -> Cell:
-    if isinstance(cell, str):
-        # Most cells are ids, amounts and times, which need no closer look.
-        plain = cell[:1].isalnum() and ";" not in cell
-        return escaped(cell) if plain else _FORMULA.sub(r"\g<0>'", escaped(cell))
-    return str(cell).lower() if isinstance(cell, bool) else cell
-
-
-def _json_writer(stream: TextIO, columns: Sequence[str]) -> Writer:
-    encode = json.JSONEncoder(separators=(",", ":")).encode
-    return lambda rows: stream.writelines(
-        f"{encode(dict(zip(columns, row, strict=True)))}\n" for row in rows
-    )

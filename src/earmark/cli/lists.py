@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Annotated, TypeVar
+from datetime import UTC
+from typing import Annotated, Any, TypeVar
+from zoneinfo import ZoneInfo
 
 import typer
 
 from earmark.admission.records import JobState, Outcome
+from earmark.cli import dates
 from earmark.cli.common import (
     DEFAULT_DB,
     As,
@@ -20,6 +23,7 @@ from earmark.cli.common import (
     table,
     warn,
 )
+from earmark.cli.options import Label, labels_in
 from earmark.spending.records import Operation, OperationState
 from earmark.store.paging import Page
 from earmark.values.names import lineage
@@ -29,6 +33,12 @@ PAGE = 50
 Most = Annotated[int, typer.Option("--limit", "-n", min=1, max=1000, help="How many to show.")]
 After = Annotated[
     str | None, typer.Option(metavar="CURSOR", help="Go on from where the last page ended.")
+]
+First = Annotated[
+    str | None, typer.Option("--from", metavar="DATE", help="The first day or month.")
+]
+Last = Annotated[
+    str | None, typer.Option("--to", metavar="DATE", help="The last day or month, included.")
 ]
 
 
@@ -40,16 +50,28 @@ def operations(
         OperationState | None, typer.Option(case_sensitive=False, help="Only those in this state.")
     ] = None,
     action: Annotated[str | None, typer.Option(help="Only those of this action.")] = None,
+    label: Label = None,
+    first: First = None,
+    last: Last = None,
     limit: Most = PAGE,
     after: After = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
 ) -> None:
-    """List operations, newest first. The amount is what each has committed or holds."""
+    """List operations, newest first. The amount is what each has committed or holds.
+
+    Dates are read in the budget's time zone, or else in UTC.
+    """
+    labels = labels_in(label) or None
     with opened(db, actor) as ledger, naming_budget(ledger, budget):
-        page = ledger.operations(budget, state=state, action=action, after=after, limit=limit)
-    _show(
+        zone = ZoneInfo(ledger.budget(budget).timezone) if budget and (first or last) else UTC
+        since, until = dates.bounds(first, last, zone)
+        chosen: dict[str, Any] = {"labels": labels, "since": since, "until": until}
+        page = ledger.operations(
+            budget, state=state, action=action, after=after, limit=limit, **chosen
+        )
+    show_page(
         page,
         as_json,
         ["operation", "state", ">amount", "action", "actor", "created", "budget", "note"],
@@ -87,7 +109,7 @@ def events(
     """List events with their decisions, newest first. A duplicate is not listed again."""
     with opened(db, actor) as ledger:
         page = ledger.events(source, id=id, outcome=outcome, after=after, limit=limit)
-    _show(
+    show_page(
         page,
         as_json,
         ["event", "source", "outcome", "workflow", "received", "resource", "job", "reason"],
@@ -122,7 +144,7 @@ def jobs(
         page = ledger.jobs(workflow, state=state, after=after, limit=limit)
         due = {step for j in page if j.state is JobState.PENDING for step in lineage(j.budget)}
         budgets = ledger.budgets() if due and not as_json else []
-    _show(
+    show_page(
         page,
         as_json,
         ["job", "state", "workflow", ">attempts", "created", "event", "resource", "reason"],
@@ -146,7 +168,7 @@ def at_version(resource: str | None, version: int | str | None) -> str | None:
     return resource if version is None else f"{resource} at version {version}"
 
 
-def _show(
+def show_page(
     page: Page[R], as_json: bool, headings: list[str], row: Callable[[R], list[object]]
 ) -> None:
     if as_json:

@@ -52,9 +52,9 @@ def prune(
     as_json: Json = False,
     actor: As = None,
 ) -> None:
-    """Remove the payloads, arguments and results of old, finished work, for good.
+    """Remove the payloads, arguments, results and keys of old, finished work, for good.
 
-    Identities, amounts and the journal stay, so a repeat is still recognised and does not run.
+    Identities, amounts, labels and the journal stay, so a repeat is still recognised and does not run.
     """
     age = None if older_than is None else dates.age(older_than)
     cut_off = None if before is None else dates.period(before, UTC)[0]
@@ -68,6 +68,8 @@ def prune(
     say(f"  the saved states and errors of {counted(pruned.jobs, 'job')}")
     say(f"  the arguments of {counted(pruned.quotes, 'quote')}")
     say(f"  the results of {counted(pruned.operations, 'operation')}")
+    if pruned.refusals:
+        say(f"  the keys of {counted(pruned.refusals, 'refused call')}")
 
 
 def _sqlite(db: str, command: str) -> SQLite:

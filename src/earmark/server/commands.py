@@ -130,6 +130,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         sources.source,
         routed.deliver_routed,
         export.export_page,
+        find.find_described,
         retention.prune_batch,
         refused.refused_in,
     ),

@@ -1,0 +1,137 @@
+"""`find`, `report` and `forget`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import typer
+
+from earmark.audit.find import find_described
+from earmark.audit.report import OBSERVED, ReportRow
+from earmark.cli import dates, tabular
+from earmark.cli.common import (
+    DEFAULT_DB,
+    As,
+    Db,
+    Json,
+    emit,
+    naming_budget,
+    opened,
+    run,
+    say,
+    table,
+)
+from earmark.cli.lists import PAGE, After, First, Last, Most, show_page
+from earmark.values.amount import from_micros
+from earmark.values.clock import from_epoch
+from earmark.values.errors import InvalidInput
+
+_FIGURES = ("paid", "returned", "net")
+
+
+def find(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="Such as an order's id.")],
+    limit: Most = PAGE,
+    after: After = None,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """List what has exactly this id, idempotency key, reference, key field or label value.
+
+    It finds operations, quotes, refused calls, events and jobs, newest first.
+    """
+    with opened(db, actor) as ledger:
+        page = run(ledger, find_described, text, after=after, limit=limit)
+    show_page(
+        page,
+        as_json,
+        ["record", "kind", "state", ">amount", "for", "created", "budget"],
+        lambda r: [r.id, r.kind, r.state, r.amount, r.name, r.at, r.budget],
+    )
+
+
+def report(
+    budget: Annotated[str, typer.Argument(metavar="BUDGET", help="With all that is under it.")],
+    first: First = None,
+    last: Last = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME,...", help="Group by budget, action, actor, day, month or a label."
+        ),
+    ] = None,
+    observed: Annotated[
+        bool, typer.Option("--observed", help="Only what observed rules would have stopped.")
+    ] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Total what was paid and what came back, each on the day when it was booked.
+
+    Dates are read in the budget's time zone. With neither --from nor --to, it reports this month.
+    """
+    if as_csv and as_json:
+        raise InvalidInput("Give --csv or --json, not both.")
+    names = [name.strip() for given in by or () for name in given.lower().split(",")]
+    names = [name for name in dict.fromkeys(names) if name]
+    with opened(db, actor) as ledger, naming_budget(ledger, budget):
+        zone = ZoneInfo(ledger.budget(budget).timezone)
+        if first is None and last is None:
+            first = last = f"{datetime.now(zone):%Y-%m}"
+        since, until = dates.bounds(first, last, zone)
+        rows = ledger.report(
+            budget,
+            since=since or from_epoch(0),
+            until=until or dates.END_OF_TIME,
+            by=names,
+            observed=observed,
+        )
+    names = [*OBSERVED, *names] if observed else names
+    if as_json:
+        emit(rows)
+    elif as_csv:
+        _write_csv(names, rows)
+    else:
+        ends = ("from", since), ("before", until)
+        period = ", ".join(f"{w} {at.astimezone(zone):%Y-%m-%d %H:%M}" for w, at in ends if at)
+        say(f"{budget}, {period} ({zone})", bold=True)
+        _print_table(names, rows, observed)
+
+
+def _write_csv(names: Sequence[str], rows: Sequence[ReportRow]) -> None:
+    with tabular.opened_for(None) as stream:
+        write = tabular.csv_writer(stream, [*names, "unit", *_FIGURES, "count", "estimated"])
+        write(
+            [
+                *(*row.group.values(), row.unit, row.paid.value, row.returned.value, row.net.value),
+                *(row.count, row.estimated.value if row.estimated else 0),
+            ]
+            for row in rows
+        )
+
+
+def _print_table(names: Sequence[str], rows: Sequence[ReportRow], observed: bool) -> None:
+    if not rows:
+        say("No observed rule would have stopped a payment." if observed else "Nothing was booked.")
+        return
+    lines: list[list[object]] = [
+        [*r.group.values(), r.paid, r.returned, r.net, r.count, r.estimated] for r in rows
+    ]
+    # One payment can be under several observed rules, so those rows have no total.
+    for unit in sorted({row.unit for row in rows}) if names and not observed else ():
+        same = [row for row in rows if row.unit == unit]
+        sums = [sum(getattr(row, name).micros for row in same) for name in _FIGURES]
+        estimated = sum(row.estimated.micros for row in same if row.estimated)
+        total = ["(total)", *[" "] * (len(names) - 1), *(from_micros(n, unit) for n in sums)]
+        count = sum(row.count for row in same)
+        lines.append([*total, count, from_micros(estimated, unit) if estimated else None])
+    headings = [*names, ">paid", ">returned", ">net", ">payments"]
+    if any(row.estimated for row in rows):
+        headings.append(">of paid, estimated")
+    table(headings, (line[: len(headings)] for line in lines))
