@@ -13,6 +13,10 @@ from support.server import running
 from support.spending import figures
 from test_docs import BLOCK
 
+import earmark
+from earmark.ledger import wire
+from earmark.server.openapi import document
+
 PAGE = (ROOT / "docs" / "server.md").read_text(encoding="utf-8")
 PROGRAMS = {
     language: text
@@ -72,7 +76,7 @@ def test_a_payment_run_twice_pays_once(site, run, payments, clock, language):
     for _ in range(2):
         assert (done := run(language)).returncode == 0, done.stderr
         clock.advance(5)
-    operation = site.ledger.operation("refund-1001")
+    (operation,) = site.ledger.operations()
     assert payments.paid == [(operation.idempotency_key, {"order": "1001", "amount": "30 USD"})]
     assert (operation.result, figures(site.ledger, "support")) == ({"receipt": 1}, (0, 30, 0, 70))
 
@@ -84,6 +88,58 @@ def test_a_payment_in_doubt_stays_held_and_is_not_sent_again(site, run, payments
     payments.status = 200
     run(language)
     assert (len(payments.paid), figures(site.ledger, "support")) == (1, (30, 0, 0, 70))
+
+
+@each_language
+@pytest.mark.parametrize("order", ["1001", 1001])
+def test_a_python_action_replays_the_payment(site, run, payments, language, order):
+    assert (done := run(language)).stdout == "succeeded\n", done.stderr
+
+    @earmark.action(cost="{amount} USD", key="{order}")
+    def refund(order, amount, note=None):
+        payments.paid.append(order)
+
+    with site.ledger.acting_as("refund-agent").task("support/ticket-7"):
+        assert refund(order, 30) == {"receipt": 1}
+    assert len(payments.paid) == 1
+
+
+@each_language
+def test_a_decline_is_tried_again_under_a_new_key(site, run, payments, language):
+    payments.status = 402
+    assert run(language).stdout == "released\n"
+    payments.status = 200
+    assert run(language).stdout == "succeeded\n"
+    assert len({key for key, _ in payments.paid}) == 2
+    assert figures(site.ledger, "support") == (0, 30, 30, 70)
+
+
+@each_language
+def test_a_lost_answer_is_asked_for_again(site, run, payments, language, monkeypatch):
+    write, lost = wire.write_answer, []
+
+    def losing(command, answer):
+        if command.name in ("begin_call", "end_call") and command.name not in lost:
+            lost.append(command.name)
+            raise earmark.Unavailable("The answer was lost.")
+        return write(command, answer)
+
+    monkeypatch.setattr(wire, "write_answer", losing)
+    assert (done := run(language)).stdout == "succeeded\n", done.stderr
+    assert (len(lost), len(payments.paid)) == (2, 1)
+    assert figures(site.ledger, "support") == (0, 30, 0, 70)
+
+
+def test_openapi_has_the_recipes_commands_without_the_python_clients_arguments():
+    def takes(name):
+        post = document()["paths"][f"/v1/{name}"]["post"]
+        assert "ask_only" not in post["description"]
+        return set(post["requestBody"]["content"]["application/json"]["schema"]["properties"])
+
+    assert takes("open_task") == {"path", "limit"}
+    assert takes("end_call") == {"task", "id", "token", "evidence", "error"}
+    assert {"key_fields", "labels"} < takes("begin_call")
+    assert not {"key", "ask_only", "origin"} & takes("begin_call")
 
 
 @each_language

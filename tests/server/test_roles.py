@@ -35,6 +35,7 @@ GUARDED = {
     "refused_in": (READERS, {"task": "acme"}),
     "balances": (READERS, {"path": "acme"}),
     "estimated": (READERS, {"path": "acme"}),
+    "unused_limits": (READERS, {"path": "acme"}),
     "referenced": (READERS, {"under": "acme", "reference": "r"}),
     "set_resource": ("admin worker", {"id": "acme-item", "version": 2}),
     "record_reading": ("admin worker", {"id": "acme-item", "version": 2}),

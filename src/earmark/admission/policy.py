@@ -37,6 +37,7 @@ from earmark.values.amount import unit_name
 from earmark.values.data import plain
 from earmark.values.errors import InvalidInput, NotFound, escaped, shown
 from earmark.values.names import ADMIN, KEEP
+from earmark.values.slips import slips
 from earmark.values.validation import unknown_key
 
 MAX_POLICY = 1_000_000
@@ -117,6 +118,7 @@ class _Step:
     name: str
     arguments: Arguments = field(repr=False)
     written: tuple[str, ...]
+    slips: tuple[str, ...] = ()
 
 
 def heading(kind: str, name: str) -> str:
@@ -201,7 +203,8 @@ def _step(kind: str, name: str, table: dict[str, Any]) -> _Step:
     if kind == "rates":
         rates = {unit_name(to): set_rate.bind(name, to, r)["rate"] for to, r in table.items()}
         return _Step(kind, unit_name(name), rates, tuple(rates))
-    return _Step(kind, name, sort.setter.bind(name, **(sort.cleared | table)), tuple(table))
+    arguments = sort.setter.bind(name, **(sort.cleared | table))
+    return _Step(kind, name, arguments, tuple(table), tuple(slips(table)))
 
 
 @command(may_be_slow=True)
@@ -303,7 +306,7 @@ def _apply(tx: Tx, step: _Step) -> Change:
         effect,
         {key: before.get(key) for key in keys if old is not None},
         {key: after.get(key) for key in keys},
-        (*notes, *dict.fromkeys(_warnings(tx, new))),
+        (*notes, *step.slips, *dict.fromkeys(_warnings(tx, new))),
         _ticks(tx, new),
     )
 
@@ -349,6 +352,8 @@ def _warnings(tx: Tx, record: object) -> Iterator[str]:
         case Budget():
             if record.frozen is not None:
                 yield f"It stays frozen: {record.frozen}"
+            for task in (above for above in existing(tx, record.path) if above.owner):
+                yield f"Only {task.owner} may spend from it, since {task.path} is that actor's task."
             people = {ADMIN}.union(*(budget.approvers for budget in existing(tx, record.path)))
             if record.approve_above and record.quorum > len(people):
                 yield f"Its quorum is {record.quorum}, but only {len(people)} may vote, admin included."

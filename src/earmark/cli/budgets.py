@@ -25,6 +25,7 @@ from earmark.ledger.front import Ledger
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.estimates import estimated
 from earmark.spending.records import Balance, Budget, OperationState
+from earmark.spending.unused import unused_limits
 from earmark.values.names import lineage
 
 MAX_HOLDS = 20
@@ -56,6 +57,7 @@ def budgets(
         else:
             show_balances(rows)
             _show_estimates([balance for balances in marked.values() for balance in balances])
+            _show_unused([balance for balances in marked.values() for balance in balances])
             if path is not None:
                 _show_roles(found[0])
                 _show_holds(ledger, path)
@@ -80,8 +82,20 @@ def show_balances(rows: list[tuple[Budget, list[Balance]]]) -> None:
 
 def _with_estimates(ledger: Ledger, balances: list[Balance]) -> list[dict[str, Any]]:
     parts = run(ledger, estimated, balances[0].budget) if balances else []
-    # The limits may have changed between the two reads.
-    return [public(b) | {"estimated": part} for b, part in zip(balances, parts, strict=False)]
+    idle = any(not (b.held.micros or b.committed.micros or b.released.micros) for b in balances)
+    unused = run(ledger, unused_limits, balances[0].budget) if idle else []
+    # The limits may have changed between the reads.
+    return [
+        public(b) | {"estimated": part, "never_counted": b.limit in unused}
+        for b, part in zip(balances, parts, strict=False)
+    ]
+
+
+def _show_unused(balances: list[dict[str, Any]]) -> None:
+    for b in balances:
+        if b["never_counted"]:
+            words = "has never counted anything, though calls have been made. Check its unit."
+            say(f"! {b['limit']} of {b['budget']} {words}", "yellow")
 
 
 def _show_estimates(balances: list[dict[str, Any]]) -> None:

@@ -16,6 +16,7 @@ from earmark.spending.access import budgets_on
 from earmark.spending.meters import meter_of
 from earmark.spending.records import Balance, Budget, Operation
 from earmark.spending.tables import COUNTERS, OPERATIONS
+from earmark.spending.unused import never_counted
 from earmark.spending.visibility import visible
 from earmark.store.command import query
 from earmark.store.paging import joined, subtree
@@ -45,6 +46,7 @@ class Bar:
 
     balance: Balance
     parts: dict[str, Amount]
+    never_counted: bool = False
 
     @property
     def spans(self) -> list[tuple[str, float, float]]:
@@ -102,7 +104,9 @@ def _bars(tx: Tx, budgets: list[Budget], under: str | None) -> dict[str, list[Ba
                 "reserved": from_micros(part, unit),
                 "unknown": from_micros(balance.held.micros - part, unit),
             }
-        return Bar(balance, {"committed": balance.committed, **held})
+        idle = not (balance.held.micros or balance.committed.micros or balance.released.micros)
+        unused = idle and limit in never_counted(tx, budget)
+        return Bar(balance, {"committed": balance.committed, **held}, unused)
 
     return {b.path: [bar(b, limit) for limit in b.limits] for b in budgets}
 

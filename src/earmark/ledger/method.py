@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar,
 
 from earmark.ledger.session import Session, complete
 from earmark.store.command import Command
+from earmark.values.slips import warn_of_slips
 
 if TYPE_CHECKING:
     from earmark.ledger.front import AsyncLedger, Ledger
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_WITH_LIMITS = ("set_budget", "set_rule", "set_workflow")
 
 
 class Method(Generic[P, R]):
@@ -61,6 +63,8 @@ def method(command: Command[P, R]) -> Method[P, R]:
     """A method that runs one command."""
 
     def flow(session: Session, /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
+        if command.name in _WITH_LIMITS:
+            warn_of_slips(kwargs, stacklevel=3)
         return session.run(command, *args, **kwargs)
 
     return Method(flow, command.function)

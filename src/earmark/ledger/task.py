@@ -14,6 +14,7 @@ from earmark.values.errors import Denied, InvalidInput
 from earmark.values.labels import Labels, check_labels
 from earmark.values.names import is_under
 from earmark.values.records import replace
+from earmark.values.slips import warn_of_slips
 
 T = TypeVar("T")
 _END: Any = object()
@@ -51,6 +52,8 @@ class Task:
     ) -> None:
         self._labels = check_labels(labels)
         self._arguments = open_task.bind(path, limit)
+        if limit:
+            warn_of_slips({"limit": limit}, stacklevel=3)
         self._session = session
         self._lease = lease
         self.path = path

@@ -23,6 +23,7 @@ from earmark.spending import (
     references,
     rule_commands,
     settlement,
+    unused,
 )
 from earmark.spending import queries as spent
 from earmark.store.command import Command
@@ -60,6 +61,8 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         inbox.inbox,
     ),
     "Operations": (
+        calls.begin_call,
+        settlement.end_call,
         operations.reserve,
         operations.claim_dispatch,
         settlement.settle,
@@ -114,8 +117,7 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
     INTERNAL: (
         references.referenced,
         estimates.estimated,
-        calls.begin_call,
-        settlement.end_call,
+        unused.unused_limits,
         due.due_lookups,
         due.take_lookups,
         due.release_expired,

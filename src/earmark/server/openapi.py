@@ -30,6 +30,13 @@ _HEADERS = {
 }
 
 
+_PUBLISHED = {
+    "begin_call": "task action args cost token key_fields labels resource repeatable deadline_after",
+    "end_call": "task id token evidence error",
+}
+"""Commands whose other arguments are for Earmark's own client."""
+
+
 def _responses(gives: Any, kind: str = wire.JSON) -> dict[str, Any]:
     problem = {wire.PROBLEM: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     return {
@@ -126,6 +133,10 @@ def document() -> dict[str, Any]:
     records = shared["$defs"]
     # Left among the records, the arguments of `quote` and a `Quote` would be one generated class.
     takes = {name: records.pop(name) for name in (c.name for c in commands)}
+    for name, published in _PUBLISHED.items():
+        takes[name]["properties"] = {n: takes[name]["properties"][n] for n in published.split()}
+    # Only those other arguments can leave it with no answer.
+    schemas["gives", "begin_call"] = schemas["gives", "claim_dispatch"]
     _tidy(records)
     # Errors may give one name different types, so a fact is also allowed to be null.
     known = {name: {"anyOf": [schemas["fact", name], {"type": "null"}]} for name in facts}
@@ -168,6 +179,7 @@ def document() -> dict[str, Any]:
 
 def _post(command: Command[..., Any], tag: str, takes: Any, gives: Any) -> dict[str, Any]:
     summary, _, rest = (inspect.getdoc(command.function) or "").partition("\n\n")
+    rest = rest.partition("For Earmark's own client:")[0].strip()
     headers = [wire.ACTOR, *[wire.LEASE] * command.writes, *[wire.KEY] * keeps_reply(command)]
     headers.append(wire.VERSION)
     return {

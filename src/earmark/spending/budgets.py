@@ -73,8 +73,8 @@ def set_budget(
         timezone=timezone,
     )
     budget = replace(before or blank, declared=True, **changes)
-    if changes.get("spenders") and budget.job_id is None:
-        # A task that is given spenders is no longer its opener's alone.
+    if budget.job_id is None:
+        # A task that an admin sets is an ordinary budget, and no longer its opener's alone.
         budget = replace(budget, owner=None)
     budget = change_budget(tx, before, budget)
     if budget != before:
@@ -146,7 +146,10 @@ def _set_frozen(tx: Tx, path: str, reason: str | None) -> Budget:
 
 @command(try_without_lock=True, label="task")
 def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
-    """Enter a budget that exists, or open a child under one. A child keeps its first limit."""
+    """Open the task `path` under a budget, or enter it if it is there.
+
+    `limit` is the task's own, beside those above it. A task keeps the limit that it was opened with.
+    """
     budgets = existing(tx, path)
     is_new = not budgets or budgets[-1].path != path
     if budgets:
@@ -162,12 +165,18 @@ def open_task(tx: Tx, path: Path, limit: Limits | None = None) -> Budget:
         task = new_task(nearest, path, tx.actor, limit, nearest.job_id)
         tx.record(path, "budget.opened", path, limits=task.limits)
         return tx.put(BUDGETS, task)
-    if limit and nearest.owner is None:
+    if limit and nearest.owner is None and not _was_opened_by_caller(tx, path):
         raise Conflict(
             f"{path} is a budget with limits of its own, so this limit would not apply. "
             f"Open a task under it, such as '{path}/task-1'."
         )
     return nearest
+
+
+def _was_opened_by_caller(tx: Tx, path: str) -> bool:
+    """An admin may set a task to raise its limit, and its opener must still be able to enter it."""
+    opening = "subject = ? AND kind = 'budget.opened' AND actor = ?"
+    return bool(tx.rows(f"SELECT 1 FROM journal WHERE {opening} LIMIT 1", path, tx.actor))
 
 
 def new_task(

@@ -93,14 +93,26 @@ def begin_call(
     process: Id | None = None,
     connected_for: Seconds | None = None,
 ) -> DispatchClaim | None:
-    """Start an action's call. Run it only if given a `call`; otherwise it has run, or is running.
+    """Hold the money for a call. Pay only if given a `call`; otherwise it is paid, or `running`.
 
+    It spends `cost` from `task`, as `action` with `args`. `key_fields` are the values that say which
+    payment it is, such as an order's number: with the root budget and `action`, they are its identity.
+    Without them the task and `args` are, unless it is `repeatable`. `token` is random text of 16
+    characters or more, made for this one try. With it, a lost answer can be asked for again, and the
+    call ended. `labels` say what it is about, `resource` names what it acts on, and `deadline_after`
+    is how many seconds it may take.
+
+    For Earmark's own client: `key` is the digest of `key_fields`, which release 1 sends in their place.
     `ask_only` stops short of the hold, so it puts a call to people and permits nothing.
-
     `also` measures the same call in other units. With `least`, the hold is lowered to what is left,
     down to those amounts; if they fit only once other calls settle, and it `may_wait`, there is no answer.
     `calls_back` says that the action has a `settled` function, which each outcome makes due.
+    `Attempt` explains the rest.
     """
+    if repeatable and key_fields is not None:
+        raise InvalidInput(
+            "A key says that calls are one payment, and repeatable that they are not. Keep one."
+        )
     budgets = budgets_on(tx, task)
     tx.about(task, "budget", task, action=action, amount=cost, tool_call_id=tool_call_id)
     if key is not None:

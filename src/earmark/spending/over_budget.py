@@ -7,15 +7,19 @@ from earmark.spending.access import existing
 from earmark.spending.meters import Exceeded
 from earmark.spending.records import Hold
 from earmark.spending.tables import OPERATIONS
-from earmark.store.paging import joined, subtree
+from earmark.store.paging import subtree
 from earmark.store.tx import Tx
 from earmark.values.clock import stamp, to_micros
-from earmark.values.data import dumps
 from earmark.values.errors import OverBudget
 from earmark.values.limit import Window
 from earmark.values.names import is_under
 
 HOLDS_SHOWN = 5
+HOLDS_READ = 128
+_STALLED = (
+    f"{OPERATIONS.select} WHERE unit = ? AND settled_at IS NULL "
+    "AND (raised = 1 OR disputed = 1 OR dispatched_at IS NULL) ORDER BY held DESC LIMIT 20"
+)
 
 
 def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
@@ -61,19 +65,22 @@ def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
 
 
 def largest_holds(tx: Tx, path: str, exceeded: Exceeded) -> tuple[Hold, ...]:
-    """Those in the same meter, so that a rule for each customer shows no other customer's."""
-    meter, limit, operation = exceeded
-    conditions, unit = [subtree(path)], limit.amount.unit
-    for name in meter.rule.per if meter.rule else ():
-        label = dumps({name: operation.labels.get(name)})[1:-1]
-        conditions.append(("replace(labels, ?, '') <> labels", (label,)))
-    where, values = joined(conditions)
-    order = "ORDER BY unit = ? DESC, held DESC, created_at LIMIT 50"
+    """Those in the same meter, so that a rule for each customer shows no other customer's.
+
+    The root's lock is held, so only some of a long list are read, along with the largest of those
+    that are not running.
+    """
+    meter, unit = exceeded.meter, exceeded.limit.amount.unit
+    where, values = subtree(path)
     with tx.unplanned():
-        found = tx.find(OPERATIONS, f"settled_at IS NULL AND {where} {order}", *values, unit)
+        some = f"settled_at IS NULL AND {where} ORDER BY budget LIMIT {HOLDS_READ}"
+        found = tx.find(OPERATIONS, some, *values)
+        if len(found) == HOLDS_READ:
+            stalled = map(OPERATIONS.decode, tx.rows(_STALLED, exceeded.operation.amount.unit))
+            found += [o for o in stalled if is_under(o.budget, path) and o not in found]
     found = [o for o in found if meter in meters.of_budget(meter.budget, o)]
     sized = [(figures[0], o) for o in found if (figures := checks.share(o, unit)) and figures[0]]
-    sized.sort(key=lambda pair: -pair[0])
+    sized.sort(key=lambda pair: (-pair[0], -pair[1].held.micros, pair[1].created_at))
     return tuple(
         Hold(o.id, o.budget, o.action, o.state, o.held, o.created_at)
         for _, o in sized[:HOLDS_SHOWN]

@@ -81,8 +81,12 @@ def end_call(
     estimate: bool = False,
     also: Amounts = (),
 ) -> Operation:
-    """Settle an action's call; `task` saves a round trip.
+    """Report what came of the operation `id`, which `begin_call` began in `task` with `token`.
 
+    `evidence` is an `Applied`, a `NoEffect` or a `Pending`. With None, the operation stays unknown
+    and held, and `error` says how the call ended. It is safe to repeat.
+
+    For Earmark's own client:
     `estimate` marks what is committed as an estimate. With no evidence, it commits the whole hold of
     a call that nobody can look up. `also` is what the call used in the other units that it named.
     """
