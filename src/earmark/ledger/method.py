@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
+SERVED: dict[str, list[Command[..., Any]]] = {}
+"""The commands that are methods, by heading. Importing `front` fills it."""
 _WITH_LIMITS = ("set_budget", "set_rule", "set_workflow")
 
 
@@ -59,8 +61,9 @@ class Method(Generic[P, R]):
         return self._functions[owner._blocking].__get__(ledger, owner)
 
 
-def method(command: Command[P, R]) -> Method[P, R]:
-    """A method that runs one command."""
+def method(command: Command[P, R], heading: str) -> Method[P, R]:
+    """A method that runs one command, which is also served, under this heading in OpenAPI."""
+    SERVED.setdefault(heading, []).append(command)
 
     def flow(session: Session, /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
         if command.name in _WITH_LIMITS:

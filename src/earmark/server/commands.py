@@ -1,31 +1,26 @@
-"""The commands that are served, under the headings of the OpenAPI document."""
+"""The commands that are served, under the headings of the OpenAPI document.
+
+A command that is a method of `Ledger` is served for that reason. Only the others are listed here.
+"""
 
 from __future__ import annotations
 
 from typing import Any
 
-from earmark.admission import events, jobs, policy, resources, routed, schedules, sources, workflows
-from earmark.admission import queries as admitted
-from earmark.audit import export, find, refused, report, retention, verify, why
-from earmark.notifications import settings as notifications
+from earmark.admission import jobs, policy, resources, routed, schedules, sources
+from earmark.audit import export, find, refused, retention
+from earmark.ledger.front import SERVED
 from earmark.spending import (
-    approvals,
     budgets,
     callbacks,
     calls,
     due,
     estimates,
-    grants,
-    inbox,
     operations,
-    outside,
-    quotes,
     references,
-    rule_commands,
     settlement,
     unused,
 )
-from earmark.spending import queries as spent
 from earmark.store.command import Command
 from earmark.tokens import commands as tokens
 
@@ -33,86 +28,20 @@ INTERNAL = "Python client only"
 """What actions, workers and the command line need. OpenAPI leaves them out, and older clients
 still rely on them."""
 
-GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
-    "Budgets": (
-        budgets.set_budget,
-        rule_commands.set_rule,
-        rule_commands.remove_rule,
-        rule_commands.rules,
-        budgets.set_rate,
-        budgets.freeze,
-        budgets.unfreeze,
-        budgets.open_task,
-        spent.budget,
-        spent.budgets,
-        spent.balances,
-        resources.set_resource,
-        resources.resource,
-    ),
-    "Approvals": (
-        quotes.quote,
-        inbox.review,
-        approvals.approve,
-        approvals.reject,
-        approvals.revoke,
-        grants.grant,
-        grants.grants,
-        grants.revoke_grant,
-        inbox.inbox,
-    ),
+_WITH_NO_METHOD: dict[str, tuple[Command[..., Any], ...]] = {
+    "Budgets": (budgets.open_task,),
     "Operations": (
         calls.begin_call,
         settlement.end_call,
-        operations.reserve,
-        operations.claim_dispatch,
-        settlement.settle,
-        operations.cancel,
         settlement.begin_lookup,
         settlement.end_lookup,
-        settlement.resolve,
-        settlement.credit,
-        settlement.reverse,
-        outside.record,
-        spent.operation,
-        spent.operations,
     ),
-    "Events": (
-        sources.set_source,
-        sources.sources,
-        schedules.set_schedule,
-        schedules.schedules,
-        events.deliver,
-        events.deliver_many,
-        events.position,
-        events.readmit,
-        admitted.events,
-    ),
-    "Jobs": (
-        workflows.set_workflow,
-        workflows.workflows,
-        admitted.due_jobs,
-        jobs.claim_job,
-        jobs.renew_job,
-        jobs.save_job,
-        jobs.finish_job,
-        jobs.cancel_job,
-        jobs.retry_job,
-        admitted.job,
-        admitted.jobs,
-    ),
+    "Jobs": (jobs.save_job,),
     "Administration": (
         tokens.whoami,
         tokens.register_token,
         tokens.revoke_token,
-        tokens.tokens,
-        notifications.set_notification,
-        notifications.remove_notification,
-        notifications.notifications,
         policy.apply_policy,
-        find.find,
-        report.report,
-        why.why,
-        verify.verify,
     ),
     INTERNAL: (
         references.referenced,
@@ -136,6 +65,10 @@ GROUPS: dict[str, tuple[Command[..., Any], ...]] = {
         retention.prune_batch,
         refused.refused_in,
     ),
+}
+GROUPS = {
+    heading: (*SERVED.get(heading, ()), *_WITH_NO_METHOD.get(heading, ()))
+    for heading in SERVED | _WITH_NO_METHOD
 }
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}
 
