@@ -324,3 +324,21 @@ def test_all_of_it_can_be_awaited(address, alice):
             assert (await ledger.reverse(id, reason="returned")).reversed
 
     asyncio.run(main())
+
+
+def test_outside_spend_counts_for_its_customer_past_every_rule(ledger, alice, rae, bank):
+    ledger.set_rule("task", "cap", limit="50 SYN/30 days", per="customer")
+    ledger.set_rule("task", "new", first=True, per="customer", ask=True)
+    payment = {"action": "refund", "at": datetime(2026, 2, 20, tzinfo=UTC)}
+    for reference, amount in (("re_1", 60), ("re_1", 60), ("re_2", 5)):
+        labels = {"customer": reference}
+        id = rae.record("task", f"{amount} SYN", reference=reference, labels=labels, **payment).id
+    rae.record("task", "1 SYN", reference="re_3", **payment)
+    [balance] = ledger.balances("task", rule="cap", labels={"customer": "re_1"})
+    assert str(balance.committed) == "60 SYN"
+    with alice.task("task", labels={"customer": "re_1"}), refused("over_budget"):
+        bank.refund("A", 1)
+    rae.reverse(id, reason="it bounced")
+    with alice.task("task", labels={"customer": "re_2"}), refused("approval_required"):
+        bank.refund("B", 1)
+    assert bank.keys == []

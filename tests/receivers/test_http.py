@@ -243,3 +243,44 @@ def test_the_conformance_check_finds_a_status_that_is_not_terminal(vendor):
     assert len(vendor.orders) == 2
     with pytest.raises(AssertionError, match="no effect for other content"):
         check_receiver(endpoint(vendor.url, no_effect=422), **contents)
+
+
+@pytest.mark.parametrize(
+    ("answer", "options", "reference"),
+    [
+        ({"id": "ord_7"}, {}, "ord_7"),
+        ({"id": 7, "receipt": 8}, {"reference": "receipt"}, "8"),
+        ({"id": 7}, {"reference": None}, None),
+        ({"id": {"a": 1}}, {}, None),
+        (["id"], {}, None),
+    ],
+)
+def test_the_answer_gives_a_reference(ledger, vendor, answer, options, reference):
+    vendor.reply = lambda _: Reply(201, answer)
+    tool(vendor.url, **options)("A1", 30)
+    assert ledger.operations()[0].reference == reference
+
+
+def test_a_lookups_202_is_pending_and_no_proof_of_absence(ledger, vendor, clock):
+    buy = endpoint(vendor.url).action(
+        name="buy",
+        cost="30 USD",
+        key="{sku}",
+        parameters={"sku": str},
+        labels={"sku": "{sku}"},
+        enforces_deadline=True,
+    )
+    vendor.reply, vendor.lookup_reply = lambda _: None, Reply(202)
+    with pytest.raises(earmark.OutcomeUnknown) as lost:
+        buy("A1")
+    clock.advance(600)
+    operation = ledger.reconcile(lost.value.operation.id, buy)
+    assert (operation.pending, operation.labels) == (True, {"sku": "A1"})
+
+
+@pytest.mark.parametrize(("options", "asked"), [({}, 0), ({"lookup": None}, 1)])
+def test_a_202_is_soon_put_to_a_person_only_with_no_lookup(ledger, vendor, clock, options, asked):
+    vendor.reply = lambda _: Reply(202)
+    assert unknown(tool(vendor.url, **options)).pending
+    clock.advance(15 * 60)
+    assert len(ledger.inbox()) == asked

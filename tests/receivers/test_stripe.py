@@ -1,11 +1,13 @@
 """The official SDK against localstripe. Answers that it cannot give follow Stripe's documentation."""
 
+import asyncio
 import inspect
 import time
 from decimal import Decimal
 from urllib.parse import parse_qs
 
 import pytest
+import stripe
 from support import local_stripe
 from support.loopback import Reply
 from support.programs import free_port
@@ -14,6 +16,7 @@ import earmark
 from earmark.integrations.dbos import should_retry
 from earmark.receivers import Declined
 from earmark.receivers.stripe import Payments, Refunds
+from earmark.spending.settlement import begin_lookup
 
 pytestmark = pytest.mark.backends("sqlite")
 
@@ -217,7 +220,7 @@ def test_a_payment_that_awaits_its_customer_is_unknown_until_cancelled(ledger, a
 def test_a_pending_refund_is_unknown_until_it_ends(ledger, account, refund, first, last, state):
     account.edit = lambda made: made | {"status": first}
     operation = unknown(refund, account.payment(), 30)
-    assert "StillPending" in operation.reason
+    assert (operation.pending, operation.reference[:3]) == (True, "re_")
     assert ledger.reconcile(operation.id, refund).state == "unknown"
     account.edit = lambda made: made | {"status": last}
     assert ledger.reconcile(operation.id, refund).state == state
@@ -295,3 +298,66 @@ def test_an_api_key_is_not_taken_for_a_client():
 def test_stripe_cannot_be_declared_to_enforce_deadlines(account):
     with pytest.raises(earmark.InvalidInput, match="knows no deadline"):
         Refunds(account.client).action(cost="1 USD", key="{payment}", enforces_deadline=True)
+
+
+def test_a_refund_has_its_reference_and_labels(ledger, account):
+    refund = Refunds(account.client).action(
+        cost="{amount} USD", key="{payment}", parameters={"who": str}, labels={"customer": "{who}"}
+    )
+    receipt = refund(account.payment(), 5, "c1")
+    [sent], [operation] = account.posts, ledger.operations()
+    assert (operation.reference, operation.labels) == (receipt["id"], {"customer": "c1"})
+    assert {
+        name: value for name, [value] in parse_qs(sent.body.decode()).items() if "[" in name
+    } == {
+        "metadata[earmark_key]": operation.idempotency_key,
+        "metadata[earmark_operation]": operation.id,
+    }
+
+
+@pytest.mark.parametrize("by", ["action", "receiver", "worker"])
+def test_a_lookup_tells_the_ledger_of_a_pending_refund(ledger, account, refund, by):
+    account.edit = lambda made: made | {"status": "pending"}
+    account.lose_reply()
+    id, receiver = unknown(refund, account.payment(), 30).id, Refunds(account.client)
+    call = asyncio.run(ledger._session.run(begin_lookup, id)).call
+    assert (receiver.lookup(call), ledger.operation(id).pending) == (None, False)
+    if by == "worker":
+        earmark.Worker(ledger, receivers={"refund": receiver}).drain()
+    else:
+        ledger.reconcile(id, refund if by == "action" else receiver)
+    assert ledger.operation(id).pending
+
+
+@pytest.mark.parametrize(
+    ("default", "chosen", "sent"),
+    [(False, None, None), (True, None, ["true"]), (True, False, None), (False, True, ["true"])],
+)
+def test_a_connect_refund_can_reverse_its_transfer(account, default, chosen, sent):
+    refund = Refunds(account.client, reverse_transfer=default).action(
+        cost="{amount} USD", key="{payment}", parameters={"reverse_transfer": bool | None}
+    )
+    made = {
+        "id": "re_1",
+        "object": "refund",
+        "status": "succeeded",
+        "amount": 500,
+        "currency": "usd",
+    }
+    account.script(Reply(200, made))  # localstripe has no Connect.
+    refund(account.payment(), 5, chosen)
+    assert parse_qs(account.posts[0].body.decode().lower()).get("reverse_transfer") == sent
+
+
+def test_a_refund_that_fails_later_is_paid_when_asked_for_again(ledger, account, refund):
+    payment, made = account.payment(), []
+    account.edit = lambda one: made.append(one) or one
+    first = refund(payment, 30)
+    event = {"type": "refund.failed", "data": {"object": made[0] | {"status": "failed"}}}
+    followed = Refunds(account.client).follow(
+        ledger, stripe.Event.construct_from(event, None), budget="shop"
+    )
+    assert (followed.reversed, money(ledger)) == (True, (0, 0))
+    assert refund(payment, 30)["id"] != first["id"]
+    assert len({sent.headers["Idempotency-Key"] for sent in account.posts}) == 2
+    assert money(ledger) == (0, 30)

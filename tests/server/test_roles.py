@@ -73,6 +73,20 @@ GUARDED = {
         "admin reconciler",
         {"budget": "acme", "amount": "1 USD", "action": "buy", "reference": "r"},
     ),
+    "follow_payment": (
+        "admin reconciler",
+        {
+            "budget": "acme",
+            "reference": "r",
+            "action": "buy",
+            "evidence": APPLIED | {"amount": "1 USD"},
+        },
+    ),
+    "payments_named": (READERS, {"budget": "acme", "names": ["r"]}),
+    "payments_between": (
+        READERS,
+        {"budget": "acme", "since": "2026-03-01T00:00:00Z", "until": "2026-04-01T00:00:00Z"},
+    ),
     "operation": (READERS, {"id": "acme-paid"}),
     "set_source": ("admin", {"name": "acme-feed", "publishers": ["rival"]}),
     "source": ("admin publisher", {"name": "acme-feed"}),
@@ -168,7 +182,8 @@ def world(tmp_path_factory, open_site):
         made = populate(site.ledger, clock)
         later = site.ledger.deliver("acme-feed", {"id": "acme-4", "workflow": "acme-flow"})
         assert site.post("put_off_job", id=later.job_id, cause="down").is_success
-        call = {"task": "acme", "action": "notify", "args": {}, "cost": "1 USD", "token": CLAIM}
+        call = {"task": "acme", "action": "notify", "cost": "1 USD", "token": CLAIM}
+        call["args"] = {"to": "acme"}
         begun = site.post("begin_call", made.tokens["spender"], **call, calls_back=True).json()
         assert site.post("resolve", id=begun["operation"]["id"], evidence=APPLIED).is_success
         live, saved = (stack.enter_context(closing(apsw.Connection(p))) for p in (path, ":memory:"))

@@ -59,6 +59,7 @@ COMMANDS = {
     "Keep": {
         "verify": ("audit", "Check the counters and the journal."),
         "export": ("export", "Write operations, returns or the journal to a file."),
+        "match": ("match", "Compare a provider's statement with the ledger."),
         "prune": ("upkeep", "Remove old payloads, arguments and results."),
         "backup": ("upkeep", "Copy a live SQLite ledger."),
         "copy": ("upkeep", "Move a ledger to an empty database."),

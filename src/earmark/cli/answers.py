@@ -140,6 +140,9 @@ def resolve(
     amount: Annotated[
         str | None, typer.Option(help="With --applied: what it really cost, as in '32 USD'.")
     ] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="With --applied: the provider's own id for the payment.")
+    ] = None,
     note: Annotated[str, typer.Option(help="How you know, for the journal.")] = "",
     amend: Annotated[
         bool, typer.Option("--amend", help="Correct what a person settled, even downwards.")
@@ -156,7 +159,10 @@ def resolve(
         raise InvalidInput("Say what happened: give either --applied or --no-effect.")
     if no_effect and amount is not None:
         raise InvalidInput("What had no effect cost nothing. Leave --amount out, or use --applied.")
-    evidence = Applied(amount=amount) if applied else NoEffect(note or "a person found no effect")
+    if no_effect and reference is not None:
+        raise InvalidInput("--reference names a payment that was made. Use it with --applied.")
+    found_none = NoEffect(note or "a person found no effect")
+    evidence = Applied(amount=amount, reference=reference) if applied else found_none
     with opened(db, actor) as ledger:
         operation = ledger.resolve(id, evidence, note=note, amend=amend)
     if as_json:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import logging
 import secrets
 from collections.abc import Callable
@@ -134,8 +135,12 @@ def could_have_made(receiver: ReceiverLike, args: dict[str, Any]) -> bool:
 
 def finder_of(target: Any) -> Any:
     """A receiver's lookup. A ready-made one has a fuller form, which can raise `Pending`."""
-    fuller = getattr(getattr(target, "lookup", None), "_or_pending", None)
-    return getattr(target, "lookup", None) if fuller is None else partial(fuller, target)
+    lookup: Any = getattr(target, "lookup", None)
+    find: Any = getattr(lookup, "_earmark_find", None)
+    # A wrapper of someone's own copies the attribute, and must not be passed over.
+    if find is None or find is not getattr(lookup, "__wrapped__", None):
+        return lookup
+    return partial(find, lookup.__self__) if inspect.ismethod(lookup) else find
 
 
 def can_be_asked(receiver: ReceiverLike) -> bool:

@@ -6,14 +6,17 @@ import functools
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, ParamSpec, TypeVar, cast
 
-from earmark.ledger.flows import current_call
+from earmark.ledger.flows import current_call, finder_of
 from earmark.runtime.action import Action, action
-from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.evidence import Applied, NoEffect, Pending
 from earmark.spending.records import Call
 from earmark.values.amount import Amount
 from earmark.values.errors import Denied, InvalidInput
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class Declined(Denied):
@@ -27,8 +30,18 @@ class NotNow(NoEffect):
         super().__init__(reason, keep_key=True)
 
 
-class StillPending(Exception):
-    """The service has the request and has not finished it. The ledger records this class's name."""
+def none_if_pending(find: Callable[P, R]) -> Callable[P, R | None]:
+    """A public lookup, which answers None for what is pending. The ledger calls `find` itself."""
+
+    @functools.wraps(find)
+    def lookup(*args: P.args, **kwargs: P.kwargs) -> R | None:
+        try:
+            return find(*args, **kwargs)
+        except Pending:
+            return None
+
+    vars(lookup)["_earmark_find"] = find
+    return lookup
 
 
 class Service(ABC):
@@ -79,7 +92,7 @@ class Service(ABC):
         send.__annotations__ = dict(types)
         vars(send)["__signature__"] = inspect.Signature(listed)
         guarded = action(cost=cost, key=key, name=called, **options)(send)
-        if (lookup := getattr(self, "lookup", None)) is not None:
+        if (lookup := finder_of(self)) is not None:
             guarded.lookup(lookup)
 
         # Raised after settling, so that the ledger keeps the service's own reason.

@@ -10,10 +10,11 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
-from earmark.receivers._action import NotNow, Service, StillPending
+from earmark.receivers._action import NotNow, Service, none_if_pending
 from earmark.runtime.template import Template
-from earmark.spending.evidence import Applied, NoEffect
+from earmark.spending.evidence import PENDING_WITHIN, Applied, NoEffect, Pending
 from earmark.spending.records import Call
+from earmark.spending.transitions import ATTENTION_AFTER
 from earmark.values.clock import duration
 from earmark.values.data import MAX_ARGUMENTS, MAX_RESULT, loads, number_text, plain
 from earmark.values.errors import InvalidInput, missing_extra, shown
@@ -60,6 +61,8 @@ class Endpoint(Service):
     `url` is a format string over the arguments. `no_effect` lists the statuses that prove that
     nothing happened. `lookup` is a URL with `{idempotency_key}` in it, or a function of the call.
     `body` makes the JSON from the call, and `evidence` judges a successful answer's content.
+    Without `evidence`, `reference` names the answer's field that holds the payment's own id.
+    `method` and `headers` are sent as given, and `timeout` is in seconds for each step.
     """
 
     def __init__(
@@ -73,9 +76,10 @@ class Endpoint(Service):
         evidence: Callable[[Any], _Found] | None = None,
         lookup: str | Callable[[Call], _Found] | None = None,
         timeout: float | timedelta = 30,
+        reference: str | None = "id",
     ) -> None:
         self._url, self._method = _Url(url, "The URL"), method.upper()
-        self._body, self._judge = body, evidence
+        self._body, self._judge, self._reference = body, evidence, reference
         self._no_effect = _terminal(no_effect)
         self._timeout = duration(timeout).total_seconds()
         self.lookup = self._lookup_at(lookup) if isinstance(lookup, str) else lookup
@@ -106,7 +110,7 @@ class Endpoint(Service):
                 refusal = NotNow if response.status_code in _BUSY else NoEffect
                 return refusal(f"The service answered {response.status_code}")
             if (found := self._evidence(response)) is None:
-                raise StillPending("The service has not finished the request.")
+                raise self._pending()
             return found
         finally:
             response.close()
@@ -128,6 +132,7 @@ class Endpoint(Service):
                 "The lookup's URL needs {idempotency_key} in it, or it could find another call."
             )
 
+        @none_if_pending
         def lookup(call: Call) -> _Found:
             with self._client.stream("GET", url.of(call)) as response:
                 if response.status_code in (204, 404):
@@ -139,9 +144,13 @@ class Endpoint(Service):
 
         return lookup
 
+    def _pending(self) -> Pending:
+        """With no lookup only a person can find how it ends, so they are soon asked."""
+        return Pending(within=PENDING_WITHIN if self.lookup else ATTENTION_AFTER)
+
     def _evidence(self, response: httpx2.Response) -> _Found:
         if response.status_code == 202:
-            return None
+            raise self._pending()
         if response.status_code not in _DONE:
             raise UnclearAnswer(f"The service answered {response.status_code}.")
         content, give_up = bytearray(), time.monotonic() + self._timeout
@@ -158,7 +167,8 @@ class Endpoint(Service):
         else:
             result = content.decode(response.encoding or "utf-8", "replace") or None
         if self._judge is None:
-            return Applied(result)
+            id = result.get(self._reference) if isinstance(result, dict) else None
+            return Applied(result, reference=str(id) if type(id) in (str, int) else None)
         if not isinstance(found := self._judge(result), Applied | NoEffect | None):
             raise TypeError("evidence= must return earmark.Applied, earmark.NoEffect or None.")
         return found

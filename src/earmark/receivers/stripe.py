@@ -5,16 +5,22 @@ from __future__ import annotations
 import re
 import sys
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Coroutine, Iterable, Mapping
+from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import islice
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
-from earmark.receivers._action import NotNow, Service, StillPending
-from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Call
+from earmark.ledger.front import AsyncLedger, Ledger
+from earmark.ledger.session import Session, complete
+from earmark.receivers._action import NotNow, Service, none_if_pending
+from earmark.spending.evidence import Accepted, Applied, NoEffect, Pending
+from earmark.spending.following import follow_payment
+from earmark.spending.records import Call, Operation
+from earmark.spending.references import is_idempotency_key
 from earmark.values.amount import ONE, Amount, from_micros
 from earmark.values.errors import InvalidInput, missing_extra, shown
+from earmark.values.labels import Labels
 
 try:
     import stripe
@@ -58,8 +64,9 @@ class _Stripe(Service):
     def _list(self, call: Call) -> Iterable[stripe.StripeObject]:
         """Newest first. Search is not used, since it can lag by an hour."""
 
+    @staticmethod
     @abstractmethod
-    def _failure(self, made: dict[str, Any]) -> str | None:
+    def _failure(made: Mapping[str, Any]) -> str | None:
         """Why it came to nothing, if it has for good."""
 
     def apply(self, call: Call, /) -> Applied | NoEffect:
@@ -91,12 +98,11 @@ class _Stripe(Service):
             if isinstance(error, stripe.IdempotencyError) and (found := self._later_try(call)):
                 return found
             raise
-        if (evidence := self._evidence(made.to_dict())) is None:
-            raise StillPending(f"Stripe has not finished {made['id']}.")
-        return evidence
+        return self._evidence(made.to_dict())
 
+    @none_if_pending
     def lookup(self, call: Call, /) -> Applied | NoEffect | None:
-        """Find the call by its key. Finding nothing, or something pending, proves nothing."""
+        """Find the call by its key. Finding nothing, or something pending, gives None."""
         made = self._find(call)
         return None if made is None else self._evidence(made)
 
@@ -117,22 +123,69 @@ class _Stripe(Service):
             return None
         return found if isinstance(found := self._evidence(made), Applied) else None
 
-    def _evidence(self, made: dict[str, Any]) -> Applied | NoEffect | None:
+    @classmethod
+    def _evidence(cls, made: Mapping[str, Any]) -> Applied | NoEffect:
         if made["status"] != "succeeded":
-            failure = self._failure(made)
-            return None if failure is None else NoEffect(f"Stripe's {made['id']} {failure}")
+            if (failure := cls._failure(made)) is None:
+                raise Pending(made["id"])
+            return NoEffect(f"Stripe's {made['id']} {failure}")
         currency = made["currency"].upper()
         amount = from_micros(made["amount"] * _micros_in_minor_unit(currency), currency)
         # The whole object holds a client secret, which neither the ledger nor a model should see.
-        return Applied({"id": made["id"], "status": "succeeded", "amount": str(amount)}, amount)
+        receipt = {"id": made["id"], "status": "succeeded", "amount": str(amount)}
+        return Applied(receipt, amount, reference=made["id"])
 
 
 class Refunds(_Stripe):
-    """Refunds the call's amount from its argument `payment`, a PaymentIntent's or a charge's id."""
+    """Refunds the call's amount from its argument `payment`, a PaymentIntent's or a charge's id.
+
+    `client` is Stripe's. With `reverse_transfer`, the refund of a Connect charge also takes the money
+    back from the connected account. A call's own argument of that name overrides it.
+    """
 
     _name = "refund"
     _description = "Refund part or all of a payment, given by its Stripe id (pi_... or ch_...)."
     _parameters: ClassVar[Mapping[str, Any]] = {"payment": str, "amount": Decimal}
+
+    def __init__(self, client: stripe.StripeClient, *, reverse_transfer: bool = False) -> None:
+        super().__init__(client)
+        self._reverse_transfer = _flag(reverse_transfer)
+
+    @overload
+    @staticmethod
+    def follow(
+        ledger: Ledger, event: Any, *, budget: str, action: str = ..., labels: Labels | None = ...
+    ) -> Operation | None: ...
+    @overload
+    @staticmethod
+    def follow(
+        ledger: AsyncLedger,
+        event: Any,
+        *,
+        budget: str,
+        action: str = ...,
+        labels: Labels | None = ...,
+    ) -> Coroutine[Any, Any, Operation | None]: ...
+    @staticmethod
+    def follow(
+        ledger: Ledger | AsyncLedger,
+        event: Any,
+        *,
+        budget: str,
+        action: str = "refund",
+        labels: Labels | None = None,
+    ) -> Operation | Coroutine[Any, Any, Operation | None] | None:
+        """Bring `ledger` up to date with a webhook's `event`, whose signature you have checked.
+
+        It settles a refund that is pending, and reverses one that has failed. One that was made
+        elsewhere is recorded under `budget`, as `action` with `labels`. Events may come in any order
+        and any number of times. The answer is the refund's operation, if it has one. Await it if the
+        ledger is async.
+        """
+        if not isinstance(ledger, Ledger | AsyncLedger):
+            raise InvalidInput("follow needs a ledger, from earmark.connect or connect_async.")
+        flow = _follow(ledger._session, event, budget, action, labels)
+        return complete(flow) if isinstance(ledger, Ledger) else flow
 
     def _payment(self, call: Call) -> dict[str, Any]:
         id = _id(call, "payment", "pi", "ch", "py")
@@ -145,6 +198,9 @@ class Refunds(_Stripe):
         currency = payments.retrieve(call.args["payment"]).currency.upper()
         if currency != call.amount.unit:
             raise InvalidInput(f"the payment is in {currency}, and the refund is {call.amount}.")
+        chosen = call.args.get("reverse_transfer")
+        if self._reverse_transfer if chosen is None else _flag(chosen):
+            params["reverse_transfer"] = True
         return params
 
     def _create(self, params: Any, options: stripe.RequestOptions) -> stripe.StripeObject:
@@ -154,7 +210,8 @@ class Refunds(_Stripe):
         params: Any = {**self._payment(call), "limit": 100}
         return self._api.refunds.list(params).auto_paging_iter()
 
-    def _failure(self, made: dict[str, Any]) -> str | None:
+    @staticmethod
+    def _failure(made: Mapping[str, Any]) -> str | None:
         if made["status"] in ("failed", "canceled"):
             return f"did not go through: {made.get('failure_reason') or made['status']}"
         return None
@@ -189,13 +246,66 @@ class Payments(_Stripe):
         )
         return listed.auto_paging_iter()
 
-    def _failure(self, made: dict[str, Any]) -> str | None:
+    @staticmethod
+    def _failure(made: Mapping[str, Any]) -> str | None:
         if made["status"] == "canceled":
             return "was cancelled"
         # Back at the start after an attempt: only a new confirmation could charge it.
         if made["status"] == "requires_payment_method" and made.get("last_payment_error"):
             return f"did not go through: {made['last_payment_error'].get('code') or 'failed'}"
         return None
+
+
+async def _follow(
+    session: Session, event: Any, budget: str, action: str, labels: Labels | None
+) -> Operation | None:
+    """It goes by the event alone, and asks Stripe nothing."""
+    event = event.to_dict() if isinstance(event, stripe.StripeObject) else event
+    evidence: Applied | NoEffect | Accepted
+    try:
+        refund = event["data"]["object"]
+        if refund.get("object") != "refund":
+            return None
+        metadata, at = refund.get("metadata") or {}, refund.get("created")
+        at = None if at is None else datetime.fromtimestamp(at, UTC)
+        key, id, request = (
+            metadata.get(_KEY),
+            metadata.get("earmark_operation"),
+            event.get("request"),
+        )
+        if key is None and event.get("type") == "refund.created" and isinstance(request, Mapping):
+            key = request.get("idempotency_key")
+        if type(refund["amount"]) is not int:
+            raise TypeError
+        evidence = Refunds._evidence(refund)
+    except Pending as pending:
+        evidence = Accepted(pending.reference)
+    except InvalidInput:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError, OSError):
+        raise InvalidInput(
+            "That is not one of Stripe's events, whole. Give a stripe.Event, or its JSON as a dict."
+        ) from None
+    if isinstance(evidence, Applied) and id is None:
+        # An action of someone's own has a result of its own, which this receipt must not replace.
+        evidence = Applied(amount=evidence.amount, reference=evidence.reference)
+    return await session.run(
+        follow_payment,
+        budget,
+        refund["id"],
+        evidence,
+        action=action,
+        at=at,
+        idempotency_key=key if is_idempotency_key(key) else None,
+        operation_id=id if is_idempotency_key(key) else None,
+        labels=labels,
+    )
+
+
+def _flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InvalidInput(f"reverse_transfer is True or False, and this is {shown(value)}.")
+    return value
 
 
 def _id(call: Call, name: str, *prefixes: str) -> str:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from earmark.admission import jobs, policy, resources, routed, schedules, sources
-from earmark.audit import export, find, refused, retention
+from earmark.audit import export, find, matching, refused, retention
 from earmark.ledger.front import SERVED
 from earmark.spending import (
     budgets,
@@ -16,6 +16,7 @@ from earmark.spending import (
     calls,
     due,
     estimates,
+    following,
     operations,
     references,
     settlement,
@@ -45,6 +46,9 @@ _WITH_NO_METHOD: dict[str, tuple[Command[..., Any], ...]] = {
     ),
     INTERNAL: (
         references.referenced,
+        following.follow_payment,
+        matching.payments_named,
+        matching.payments_between,
         estimates.estimated,
         unused.unused_limits,
         due.due_lookups,

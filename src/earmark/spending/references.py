@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -16,6 +17,13 @@ from earmark.store.table import ANY_WORDS
 from earmark.store.tx import Tx
 from earmark.values.errors import InvalidInput
 from earmark.values.names import Path, Text
+
+IDEMPOTENCY_KEY = re.compile("[0-9a-f]{32}")
+
+
+def is_idempotency_key(name: object) -> bool:
+    """Whether it has the form of one that a ledger makes."""
+    return isinstance(name, str) and IDEMPOTENCY_KEY.fullmatch(name) is not None
 
 
 def _checked(reference: str) -> str:

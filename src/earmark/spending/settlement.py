@@ -32,7 +32,7 @@ from earmark.values.names import Id, Path, Text, Token
 from earmark.values.records import replace
 
 
-def _weigh(tx: Tx, known: Known, before: Operation, evidence: Applied | NoEffect) -> Operation:
+def weigh(tx: Tx, known: Known, before: Operation, evidence: Applied | NoEffect) -> Operation:
     """Load what this evidence needs, and work out the operation that it leaves."""
     quote = None
     if settling.is_unusual(before, evidence):
@@ -42,7 +42,7 @@ def _weigh(tx: Tx, known: Known, before: Operation, evidence: Applied | NoEffect
     return settling.weigh(before, evidence, quote, known)
 
 
-def _lock(tx: Tx, id: str) -> tuple[Operation, Known]:
+def lock(tx: Tx, id: str) -> tuple[Operation, Known]:
     operation, budgets = lock_operation(tx, id)
     return operation, Known(tx.now, tx.actor, budgets)
 
@@ -108,7 +108,7 @@ def _settle(
     estimate: bool = False,
     also: tuple[Amount, ...] = (),
 ) -> Operation:
-    before, known = _lock(tx, id)
+    before, known = lock(tx, id)
     checks.check_owner(tx.actor, before.actor)
     if before.claim != fingerprint(token):
         raise Denied(f"That is not the token that claimed {id}. Reconcile or resolve it instead.")
@@ -116,7 +116,7 @@ def _settle(
         return _apply(tx, settling.unanswered(before, error, known))
     if isinstance(evidence, Accepted):
         return _apply(tx, settling.pending(before, evidence, known, by="apply"))
-    after = settling.measured(before, _weigh(tx, known, before, evidence), estimate, also)
+    after = settling.measured(before, weigh(tx, known, before, evidence), estimate, also)
     by = "estimate" if estimate and isinstance(evidence, Applied) else "apply"
     if isinstance(evidence, NoEffect) and before.state is UNKNOWN:
         tx.refusals.count(tx, before.budget)
@@ -158,7 +158,7 @@ def end_lookup(
     remembers_for: Duration = transitions.REMEMBERS_FOR,
 ) -> Operation:
     """Record what a lookup found, or what the receiver said when it was asked to cancel."""
-    before, known = _lock(tx, id)
+    before, known = lock(tx, id)
     check_may_look_up(tx, known.budgets, before)
     if before.dispatched_at is None:
         return before
@@ -175,7 +175,7 @@ def end_lookup(
         evidence, by = NoEffect("the receiver has no record of it after its deadline"), "deadline"
     looked = replace(before, lookups=before.lookups + 1)
     if evidence is not None:
-        after = _weigh(tx, known, looked, evidence)
+        after = weigh(tx, known, looked, evidence)
         return _apply(tx, settling.book(before, after, evidence, known, by=by))
     tx.record(before.budget, "operation.looked_up", id, error=error)
     return counters.save(tx, known.budgets, before, looked)
@@ -191,7 +191,7 @@ def resolve(
     keeps `note`. With `amend`, it corrects an operation that was settled on a person's word alone,
     even to a lower amount or to no effect.
     """
-    before, known = _lock(tx, id)
+    before, known = lock(tx, id)
     checks.check_approver(known.budgets, tx.actor, _spender(before))
     if before.dispatched_at is None:
         raise Conflict(
@@ -217,7 +217,7 @@ def reverse(tx: Tx, id: Id, *, reason: Text) -> Operation:
     Its money, less any credits, returns to the window where it was committed. The same call is then
     a new payment. For money that comes back from a payment that stands, use `credit`.
     """
-    before, known = _lock(tx, id)
+    before, known = lock(tx, id)
     check_may_reverse(known, before)
     return _apply(tx, settling.reverse(before, reason, known))
 
@@ -234,7 +234,7 @@ def credit(tx: Tx, id: Id, amount: AmountLike, *, key: Id) -> Operation:
 
     `key` names this credit, so that giving it again books nothing more.
     """
-    before, known = _lock(tx, id)
+    before, known = lock(tx, id)
     check_reconciler(known.budgets, tx.actor, "credit")
     back = Amount.parse(amount)
     if (earlier := tx.get(CREDITS, id, key)) is not None:

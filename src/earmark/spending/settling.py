@@ -162,6 +162,28 @@ def reverse(before: Operation, reason: str, known: Known) -> Verdict:
     )
 
 
+def failure(before: Operation, reference: str, evidence: NoEffect, known: Known) -> Verdict:
+    """The receiver says that the payment `reference` has failed, and that this is its last state."""
+    if before.state is SUCCEEDED and before.was_committed is not None:
+        reason = "a person undid its reversal, but its receiver says that it failed"
+        return contradict(before, reason, known, by="event")
+    if before.state is SUCCEEDED:
+        return reverse(before, evidence.reason, known)
+    after = before
+    if before.state is UNKNOWN:
+        after = transitions.released(before, known.now, evidence.reason)
+    after = replace(
+        after,
+        failed=True,
+        reference=reference,
+        due_at=None,
+        by_person=False,
+        contradicted=False,
+        unseen_key=None,
+    )
+    return book(before, after, evidence, known, by="event")
+
+
 def unanswered(before: Operation, error: str | None, known: Known) -> Verdict:
     """A call ended with no evidence. Its money stays held, and a lookup is due at once."""
     if before.state is not UNKNOWN or before.raised or before.disputed:
