@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from support.races import race
 from support.shop import Shop, approve, request
-from support.spending import refused, reserved
+from support.spending import approved, refused, reserved
 
 import earmark
 
@@ -93,6 +93,33 @@ def test_a_grant_never_overrides_a_rejection(ledger, dana, shop, clock):
         clock.advance(timedelta(days=2))
         request(shop.store_credit, "B", 100)
     assert (shop.paid, left(ledger)) == ([], [9000])
+
+
+def test_a_grant_does_not_pay_what_was_rejected_in_another_task(ledger, agent, dana, receiver):
+    ledger.set_budget("acme", approve_above="90 USD")
+    shop = Shop(receiver)
+
+    def ask_in(task):
+        with agent.task(task):
+            return request(shop.store_credit, "B", 100)
+
+    first = ask_in("acme/first")
+    dana.reject(ask_in("acme/second").quote.id)
+    dana.grant("acme", "9000 USD", expires_in=60)
+    assert ask_in("acme/first").quote.id == first.quote.id
+    assert (dana.review(first.quote.id).votes_missing, shop.paid) == (1, [])
+
+
+def test_a_grant_does_not_vote_again_once_a_person_has_revoked_the_approval(agent, dana):
+    dana.grant("acme", "9000 USD", expires_in=60)
+    quote, approval = approved(agent, "100 USD", "acme", action="refund", labels={"order": "A"})
+    agent.reserve("first", quote.id, approval.id)
+    dana.revoke(approval.id)
+    agent.approve(quote.id, quote.digest, id="again")
+    with refused("approval_required"):
+        agent.reserve("second", quote.id, "again")
+    dana.approve(quote.id, quote.digest)
+    assert agent.reserve("second", quote.id, "again").state == "reserved"
 
 
 @pytest.mark.parametrize("end", ["revoked", "expired", "no longer an approver", None])

@@ -1,5 +1,6 @@
 """A long history is counted in steps, and its root spends in between."""
 
+import asyncio
 from contextlib import suppress
 from types import SimpleNamespace
 
@@ -93,7 +94,7 @@ def test_a_count_that_is_cut_short_changes_nothing_and_blocks_nothing_for_long(
         ledger.set_rule("acme", "cap", limit="1 USD", per="order")
     with agent.task("acme/a"):
         history.refund("a", 10)
-    with pytest.raises(earmark.Unavailable, match="another change"):
+    with pytest.raises(earmark.Conflict, match="another change"):
         ledger.set_rule("acme", "all", limit="500 USD")
     clock.advance(30)
     ledger.set_rule("acme", "all", limit="500 USD")
@@ -115,3 +116,21 @@ def test_a_removed_rules_counters_do_not_come_back_with_it(ledger, agent, histor
 def test_a_server_counts_in_steps_too(ledger, history):
     ledger.set_rule("acme", "all", limit="500 USD")
     assert ledger.balances("acme", rule="all")[0].committed.value == 90
+
+
+def test_a_change_that_must_wait_fails_no_payment_in_the_same_commit(
+    ledger, history, monkeypatch, address
+):
+    async def together():
+        async with await earmark.connect_async(**address) as admin:
+            agent = admin.acting_as("agent")
+            quotes = [agent.quote("acme", "1 USD", action="buy") for _ in range(8)]
+            change = admin.set_rule("acme", "all", limit="500 USD")
+            work = *quotes[:4], change, *quotes[4:]
+            return await asyncio.gather(*work, return_exceptions=True)
+
+    answers = []
+    between_steps(monkeypatch, lambda: answers.extend(asyncio.run(together())))
+    ledger.set_rule("acme", "cap", limit="1 USD", per="order")
+    kinds = [type(answer).__name__ for answer in answers]
+    assert kinds == ["Quote"] * 4 + ["Conflict"] + ["Quote"] * 4

@@ -14,6 +14,8 @@ from support.spending import approved, refused, reserved
 from support.sql import sql
 
 import earmark
+from earmark.cli.common import run
+from earmark.spending.calls import begin_call
 
 CAP = {"limit": "150 USD/30 days", "per": "customer"}
 LEAD = {"actions": "refund", "limit": "50 USD", "per": "order", "ask": True}
@@ -261,6 +263,16 @@ def test_a_jobs_labels_reach_its_calls(ledger, agent, receiver):
         with refused("denied"):
             shop.refund("A-2", 1, "c1")
     assert (left(ledger, "cap", customer="c7"), shop.paid) == (50, [("A-1", 100)])
+
+
+def test_a_stranger_cannot_test_a_guess_at_a_jobs_label(ledger, agent):
+    ledger.set_workflow("desk", actor="agent", budget="acme", sources="mail")
+    event = earmark.Event(id="e1", workflow="desk", labels={"customer": "c7"})
+    task = ledger.claim_job(ledger.deliver("mail", event).job_id).job.task
+    stranger = ledger.acting_as("mallory")
+    for guess in ("c7", "c8"):
+        with refused("denied", "mallory may not spend"):
+            run(stranger, begin_call, task, "a", {}, "1 USD", "t" * 16, labels={"customer": guess})
 
 
 def test_a_waiting_call_that_comes_back_changed_still_needs_the_rules_people(ledger, agent, shop):

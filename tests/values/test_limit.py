@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from pydantic import TypeAdapter
@@ -56,8 +56,9 @@ def test_windows_follow_the_calendar(window, zone, at, end):
     assert found.tzinfo is UTC
 
 
-def test_a_lifetime_has_no_end():
-    assert window_end(Window.LIFETIME, "UTC", datetime(2026, 3, 2, tzinfo=UTC)) is None
+@pytest.mark.parametrize("window", [Window.LIFETIME, Window.CALL, Window.ROLLING])
+def test_only_a_calendar_window_has_an_end(window):
+    assert window_end(window, "UTC", datetime(2026, 3, 2, tzinfo=UTC)) is None
 
 
 def test_a_limit_is_read_from_an_amount_or_a_limit_and_checked_again():
@@ -94,3 +95,56 @@ def test_a_zone_is_found_in_any_letter_case():
 def test_a_zone_is_an_iana_name(name):
     with says(f"'{name}' is not a time zone. Use an IANA name such as 'America/New_York'."):
         zone_name(name)
+
+
+@pytest.mark.parametrize(
+    ("window", "minutes", "clean"),
+    [
+        ("1 minute", 1, "1 minute"),
+        ("2minutes", 2, "2 minutes"),
+        ("1 hour", 60, "60 minutes"),
+        ("90 minutes", 90, "90 minutes"),
+        ("120 minutes", 120, "2 hours"),
+        ("1 day", 1440, "24 hours"),
+        ("36 hours", 2160, "36 hours"),
+        ("48 hour", 2880, "2 days"),
+        (" 30  Days ", 43_200, "30 days"),
+        ("2 weeks", 20_160, "14 days"),
+        ("3650 days", 5_256_000, "3650 days"),
+    ],
+)
+def test_a_rolling_window_has_a_length_and_one_spelling(window, minutes, clean):
+    limit = Limit.parse(f"150 USD/{window}")
+    assert limit == Limit.parse(limit) == Limit(usd(150), "rolling", timedelta(minutes=minutes))
+    assert str(limit) == f"150 USD/{clean}"
+
+
+def test_a_limit_for_each_call():
+    limit = Limit.parse("500 usd / Call")
+    assert (limit, str(limit)) == (Limit(usd(500), Window.CALL), "500 USD/call")
+
+
+@pytest.mark.parametrize("window", ["0 days", "3651 days", "5256001 minutes", "9999999 weeks"])
+def test_a_rolling_window_is_from_a_minute_to_ten_years(window):
+    with says(f"'{window}' is not a window. Use from 1 minute to 3650 days."):
+        Limit.parse(f"1 USD/{window}")
+
+
+@pytest.mark.parametrize(
+    "window", ["rolling", "days", "1.5 days", "-1 days", "3 months", "2 calls"]
+)
+def test_windows_that_are_not_read(window):
+    with pytest.raises(InvalidInput, match="give its length"):
+        Limit.parse(f"1 USD/{window}")
+
+
+@pytest.mark.parametrize(
+    ("window", "seconds"),
+    [("rolling", 90), ("rolling", 0), ("rolling", -60), ("lifetime", 3600), ("day", 3600)],
+)
+def test_a_length_is_never_rounded_or_dropped(window, seconds):
+    with says(
+        "Only a rolling window has a length, and it is in whole minutes. Write the limit as text, "
+        "such as '150 USD/90 minutes'."
+    ):
+        Limit.parse(Limit(usd(1), Window(window), timedelta(seconds=seconds)))

@@ -135,6 +135,9 @@ def revoke(tx: Tx, approval_id: Id, *, reason: Text = NO_REASON) -> Approval:
         apply(tx, decide.release(budgets, operation, tx.now, why, Code.APPROVAL_REJECTED))
     revoked = replace(approval, state=REVOKED, reason=reason)
     write(tx, [WakeJob(quote), MoveApproval(quote, approval, revoked)])
+    if quote.rejected is None and votes.asks(budgets, quote):
+        # The proposer may start another approval of the quote, and no grant must vote in that.
+        write(tx, [Put(replace(quote, rejected=quote.id))])
     return revoked
 
 

@@ -48,6 +48,8 @@ def add_task_labels(
         try:
             proposal.labels = with_task_labels(proposal.labels, labels or {})
         except EarmarkError as refusal:
+            # Otherwise anybody could test a guess at the labels of another's job.
+            checks.check_spender(budgets, tx.actor)
             return refuse(refusal)
     return None
 

@@ -178,7 +178,7 @@ class Quote:
     asked: Hidden[tuple[Asked, ...] | None] = hidden()
     """The rules that have asked about it. They go on asking."""
     rejected: Hidden[str | None] = hidden()
-    """The quote of an earlier form of this call that a person turned down. Empty if not known."""
+    """The quote of this call, in any form, that a person turned down. Empty if not known."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from earmark.store.command import NeedsFirst, Request, command
 from earmark.store.paging import subtree
 from earmark.store.tx import Tx
 from earmark.values.digest import digest
-from earmark.values.errors import Unavailable
+from earmark.values.errors import Conflict
 from earmark.values.limit import Limit, Window, span_of
 from earmark.values.records import replace
 
@@ -57,7 +57,8 @@ def count_step(tx: Tx, wanted: Budget) -> bool:
     recount, dropped = budget.recount, set(budget.dropped or ())
     if recount is None or not _names(new) <= _names(recount.budget):
         if recount and not recount.done and not _is_abandoned(tx, recount):
-            raise Unavailable(
+            # Not Unavailable, which would fail every other command that shares this commit.
+            raise Conflict(
                 f"{budget.path} is counting its history for another change. Try again when that ends."
             )
         dropped |= _names(recount.budget) if recount else set()

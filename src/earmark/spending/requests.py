@@ -69,7 +69,7 @@ def choose(draft: Quote, known: Known) -> Chosen:
             changed.append(request)
             outdated.append((request, "its cost has changed"))
         else:
-            return Chosen(quote, approval, is_stored=True)
+            return Chosen(_with_rejection(quote, known), approval, is_stored=True)
     if len(kept) >= MAX_REQUESTS:
         raise InvalidInput(
             f"This call has {MAX_REQUESTS} requests. Answer one, or let them expire."
@@ -84,12 +84,25 @@ def _was_changed(quote: Quote) -> bool:
     return quote.escalated or inherited or quote.rejected is not None
 
 
+def _was_turned_down(approval: Approval) -> bool:
+    """Whether a person rejected or revoked it. The ledger revokes a request that it withdraws."""
+    withdrawn = approval.state is REVOKED and str(approval.reason).startswith(_WITHDRAWN)
+    return approval.state in (REJECTED, REVOKED) and not withdrawn
+
+
+def _with_rejection(quote: Quote, known: Known) -> Quote:
+    """A waiting quote, marked if a person has since turned the same call down in another task."""
+    for other, approvals in known.requests if quote.rejected is None else ():
+        if _was_turned_down(approvals[-1]):
+            return replace(quote, rejected=other.id)
+    return quote
+
+
 def _after(earlier: list[Request], draft: Quote, known: Known) -> Quote:
     """A call that has once needed people cannot be reworded to slip past them."""
     for request in earlier:
-        quote, approval = request.quote, request.approvals[-1]
-        withdrawn = approval.state is REVOKED and str(approval.reason).startswith(_WITHDRAWN)
-        if approval.state in (REJECTED, REVOKED) and not withdrawn:
+        quote = request.quote
+        if _was_turned_down(request.approvals[-1]):
             draft = replace(draft, rejected=quote.id)
         elif draft.rejected is None:
             draft = replace(draft, rejected=quote.rejected)
@@ -106,7 +119,8 @@ def ask(attempt: Attempt, known: Known, chosen: Chosen, standing: Standing) -> V
     """Put a call to people, or tell it that they have still to answer."""
     quote, approval = standing.quote, chosen.approval
     if chosen.is_stored:
-        return ask_again(chosen.quote, approval, standing, known)
+        stored = next(r.quote for r in known.requests if r.quote.id == quote.id)
+        return ask_again(stored, approval, standing, known)
     changes = [
         *(change for old, why in chosen.outdated for change in withdraw(old, why)),
         *store(quote),

@@ -31,6 +31,7 @@ class Window(StrEnum):
 
 
 MAX_LENGTH = timedelta(days=3650)
+_MINUTE = timedelta(minutes=1)
 _LENGTH = re.compile(r"([0-9]{1,7})\s*(minute|hour|day|week)s?")
 
 
@@ -48,6 +49,8 @@ class Limit:
     @classmethod
     def parse(cls, limit: Limit | Amount | str) -> Limit:
         """Read text such as "100 USD/day" or "20 calls/minute"."""
+        if isinstance(limit, Limit):
+            _check_length(limit)
         if isinstance(limit, Limit | Amount):
             limit = str(limit)
         quantity = limit
@@ -69,6 +72,17 @@ class Limit:
         return text_schema(cls.parse)
 
 
+def _check_length(limit: Limit) -> None:
+    """As text, a limit that was made by hand could lose some of its length, and nobody be told."""
+    if (length := limit.length) is None:
+        return
+    if limit.window != Window.ROLLING or length < _MINUTE or length % _MINUTE:
+        raise InvalidInput(
+            "Only a rolling window has a length, and it is in whole minutes. Write the limit as "
+            "text, such as '150 USD/90 minutes'."
+        )
+
+
 def _read_window(name: str) -> tuple[Window, timedelta | None]:
     text = name.strip().lower()
     if found := _LENGTH.fullmatch(text):
@@ -88,7 +102,7 @@ def span_of(limit: Limit) -> str:
     """A limit's window in its one spelling, such as "day" or "30 days"."""
     if limit.length is None:
         return str(limit.window)
-    minutes = limit.length // timedelta(minutes=1)
+    minutes = limit.length // _MINUTE
     # One day is written "24 hours", so that nobody takes it for a calendar day.
     for name, size in (("days", 24 * 60), ("hours", 60), ("minutes", 1)):
         if minutes > size and minutes % size == 0:
