@@ -10,7 +10,8 @@ from support.races import race
 from support.spending import figures, spent
 
 import earmark
-from earmark.admission.policy import KINDS, apply_policy
+from earmark.admission.policy import apply_policy
+from earmark.admission.policy_tables import KINDS
 from earmark.cli.common import run
 from earmark.testing import ManualClock
 

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import earmark
-from earmark.admission.policy import KINDS, apply_policy
+from earmark.admission.policy import apply_policy
+from earmark.admission.policy_tables import KINDS
 from earmark.cli.common import run
 from earmark.cli.policy_file import read_policy
 

@@ -59,7 +59,7 @@ def test_a_limit_on_input_is_on_the_page():
         for name in re.findall(r"^(MAX_\w+) =", file.read_text(encoding="utf-8"), re.M)
     }
     refuse_nothing = {
-        "admission.policy.MAX_PROBLEMS",
+        "admission.policy_tables.MAX_PROBLEMS",
         "admission.schedules.MAX_COUNTED",
         "sources.consumer.MAX_PAUSE",
         "sources.intake.MAX_BYTES",

@@ -11,7 +11,8 @@ from typing import Annotated, Any
 
 import typer
 
-from earmark.admission.policy import Change, Effect, apply_policy, heading
+from earmark.admission.policy import Change, Effect, RuleChange, apply_policy
+from earmark.admission.policy_tables import heading, rule_heading
 from earmark.cli.common import (
     DEFAULT_DB,
     As,
@@ -64,6 +65,8 @@ def apply(
         return
     for change in changes:
         _show(change)
+        for rule in change.rules:
+            _show_rule(change.name, rule)
     counts = Counter(change.effect for change in changes)
     summary = ", ".join(f"{counts[effect]} {effect}" for effect in Effect if counts[effect])
     for table in gateways:
@@ -121,6 +124,21 @@ def _show(change: Change) -> None:
     for number, tick in enumerate(map(datetime.fromisoformat, change.ticks)):
         say(f"    {'then' if number else 'next'} {tick:%a %Y-%m-%d %H:%M %Z}")
     for note in change.notes:
+        say(f"    ! {note}", "yellow")
+
+
+def _show_rule(budget: str, rule: RuleChange) -> None:
+    """A rule is said back even when it has not changed, so that the whole policy can be read."""
+    mark, colour = _MARKS[Effect.CHANGED if rule.before else Effect.CREATED]
+    if rule.after is None:
+        mark, colour = "-", "red"
+    title = rule_heading(budget, rule.name)
+    say(f"{mark} {title}" if rule.changed else f"  {title}", colour if rule.changed else None)
+    if rule.before not in (None, rule.after):
+        say(f"    {'was' if rule.after else 'removed'}: {rule.before}")
+    if rule.after:
+        say(f"    {rule.after}")
+    for note in rule.notes:
         say(f"    ! {note}", "yellow")
 
 

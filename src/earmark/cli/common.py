@@ -16,7 +16,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 import typer
 from rich.cells import cell_len, chop_cells
 
-from earmark.admission.policy import did_you_mean
+from earmark.admission.policy_tables import did_you_mean
 from earmark.ledger.connect import DEFAULT, _driver, _scheme, connect, open_store
 from earmark.ledger.front import Ledger
 from earmark.ledger.session import complete

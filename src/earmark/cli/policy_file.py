@@ -8,7 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from earmark.admission.policy import MAX_POLICY
+from earmark.admission.policy_tables import MAX_POLICY
 from earmark.values.data import MAX_DEPTH
 from earmark.values.errors import InvalidInput
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field, PlainValidator
 
@@ -58,28 +58,39 @@ def set_budget(
 ) -> Budget:
     """Create or change a budget. An omitted field stays as it is, and None clears it."""
     tx.require_admin("set a budget")
+    settings = {
+        "limits": limits,
+        "spenders": spenders,
+        "approvers": approvers,
+        "reconcilers": reconcilers,
+        "approve_above": approve_above,
+        "quorum": quorum,
+        "timezone": timezone,
+    }
+    return declare(tx, path, settings, change_budget)
+
+
+def declare(
+    tx: Tx,
+    path: str,
+    settings: Mapping[str, Any],
+    store: Callable[[Tx, Budget | None, Budget], Budget],
+) -> Budget:
+    """Give a budget the arguments of `set_budget`. `store` may change its rules in the same step."""
     lock_path(tx, path)
     if "/" in path:
         budgets_on(tx, path.rpartition("/")[0])
-    before, blank = tx.get(BUDGETS, path), Budget(path)
-    changes = given(
-        blank,
-        limits=limits,
-        spenders=spenders,
-        approvers=approvers,
-        reconcilers=reconcilers,
-        approve_above=approve_above,
-        quorum=quorum,
-        timezone=timezone,
-    )
-    budget = replace(before or blank, declared=True, **changes)
-    if budget.job_id is None:
-        # A task that an admin sets is an ordinary budget, and no longer its opener's alone.
-        budget = replace(budget, owner=None)
-    budget = change_budget(tx, before, budget)
+    before, changes = tx.get(BUDGETS, path), given(Budget(path), **settings)
+    budget = store(tx, before, with_settings(before or Budget(path), changes))
     if budget != before:
         tx.record(path, "budget.set", path, **changes)
     return budget
+
+
+def with_settings(before: Budget, changes: Mapping[str, Any]) -> Budget:
+    budget = replace(before, declared=True, **changes)
+    # A task that an admin sets is an ordinary budget, and no longer its opener's alone.
+    return replace(budget, owner=None) if budget.job_id is None else budget
 
 
 def change_budget(tx: Tx, before: Budget | None, after: Budget) -> Budget:
