@@ -17,6 +17,7 @@ from earmark.admission.records import (
 from earmark.admission.routes import Route
 from earmark.admission.sources import Source, SourceKind
 from earmark.audit.find import Found
+from earmark.audit.forget import Forgotten
 from earmark.audit.report import ReportRow
 from earmark.audit.retention import Pruned
 from earmark.audit.verify import Verification
@@ -98,6 +99,7 @@ __all__ = [
     "EarmarkError",
     "Event",
     "Expired",
+    "Forgotten",
     "Found",
     "Grant",
     "Handler",

@@ -154,3 +154,13 @@ def test_returns_are_exported_on_their_own_days(shop, cli, monkeypatch):
     assert ran.err.endswith("\n  60 USD returned\n")
     assert len(table(cli("export", "returns", "--to", "2024-02"))) == 1
     assert len(table(cli("export", "returns", "--as", "other"))) == 1
+
+
+def test_forget_says_what_it_erased_and_fails_while_some_is_left(shop, cli, ledger):
+    job_id = shop.deliver("t1", "c1").job_id
+    ran = cli("forget", "acme", "customer", "c1")
+    assert (ran.code, ran.out.splitlines()[0]) == (1, "Erased 1 operation.")
+    assert job_id in ran.out
+    ledger.cancel_job(job_id)
+    assert cli("forget", "acme", "customer", "c1").lines == ["Erased 1 event, 1 job."]
+    assert cli("forget", "acme", "customer", "c1", "--json").json == {"erased": [], "left": []}

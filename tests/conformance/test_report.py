@@ -111,3 +111,35 @@ def test_a_report_is_refused_with_its_cause(ledger, shop):
         totals(ledger, by="Customer Id")
     with refused("invalid_input", "no time zone"):
         totals(ledger, NOV.replace(tzinfo=None))
+
+
+def test_a_reversal_its_undoing_and_an_amendment_each_have_their_own_day(ledger, shop, clock):
+    paid = shop.refund("c1", "A-1", 100)
+    for step in (
+        lambda: ledger.credit(paid.id, "30 USD", key="back"),
+        lambda: ledger.reverse(paid.id, reason="the card was closed"),
+        lambda: ledger.resolve(paid.id, Applied()),
+        lambda: ledger.resolve(paid.id, Applied(amount="90 USD"), amend=True),
+    ):
+        clock.advance(timedelta(days=1))
+        step()
+        assert ledger.verify().problems == ()
+    assert totals(ledger, by="day") == [
+        ("2026-11-30", 100, 0, 100, 1),
+        ("2026-12-01", 0, 30, -30, 0),
+        ("2026-12-02", 0, 70, -70, 0),
+        ("2026-12-03", 70, 0, 70, 1),
+        ("2026-12-04", 0, 10, -10, 0),
+    ]
+
+
+def test_outside_spending_is_reported_at_the_time_that_it_is_recorded_for(ledger, shop, clock):
+    clock.advance(timedelta(days=5))
+    labels = {"customer": "c1"}
+    paid = ledger.record("acme", "300 USD", action="refund", reference="x", at=NOV, labels=labels)
+    ledger.credit(paid.id, "1 USD", key="back")
+    assert totals(ledger, by=["month", "customer"]) == [
+        ("2026-11", "c1", 300, 0, 300, 1),
+        ("2026-12", "c1", 0, 1, -1, 0),
+    ]
+    assert ledger.verify().problems == ()

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from earmark.admission.queues import wrong_queues
-from earmark.audit import books, chains
+from earmark.audit import books, chains, indexes
 from earmark.audit.reading import Progress
 from earmark.spending.visibility import wrong_roles
 from earmark.store.command import query
@@ -18,6 +18,7 @@ from earmark.values.errors import escaped
 
 MAX_PROBLEMS = 100
 _TABLES = ("journal", "operations", "counters", "quotes", "approvals", "jobs")
+_TABLES_AGAIN = ("operations", "quotes", "terms", "operations")
 KeptHead = Annotated[str, Field(max_length=chains.MAX_HEAD), AfterValidator(chains.check_head)]
 
 
@@ -55,6 +56,8 @@ def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
         books.quotes(tx, progress),
         books.approvals(tx, progress),
         books.jobs(tx, progress),
+        indexes.labels_and_terms(tx, progress),
+        indexes.bookings(tx, progress),
         wrong_roles(tx),
         wrong_queues(tx),
     )
@@ -67,7 +70,7 @@ def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
 
 def size(tx: Tx) -> int:
     """How many rows `examine` will report as its progress."""
-    return sum(_count(tx, table) for table in _TABLES)
+    return sum(_count(tx, table) for table in (*_TABLES, *_TABLES_AGAIN))
 
 
 def _count(tx: Tx, table: str) -> int:

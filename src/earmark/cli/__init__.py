@@ -61,6 +61,7 @@ COMMANDS = {
         "export": ("export", "Write operations, returns or the journal to a file."),
         "match": ("match", "Compare a provider's statement with the ledger."),
         "prune": ("upkeep", "Remove old payloads, arguments and results."),
+        "forget": ("search", "Erase one customer's data, or any label value's."),
         "backup": ("upkeep", "Copy a live SQLite ledger."),
         "copy": ("upkeep", "Move a ledger to an empty database."),
         "migrate": ("upkeep", "Create a ledger, or bring it up to this version's format."),

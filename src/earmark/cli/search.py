@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo
 import typer
 
 from earmark.audit.find import find_described
+from earmark.audit.forget import forget_all
 from earmark.audit.report import OBSERVED, ReportRow
 from earmark.cli import dates, tabular
 from earmark.cli.common import (
@@ -17,14 +19,17 @@ from earmark.cli.common import (
     As,
     Db,
     Json,
+    counted,
     emit,
     naming_budget,
     opened,
+    progress,
     run,
     say,
     table,
 )
 from earmark.cli.lists import PAGE, After, First, Last, Most, show_page
+from earmark.ledger.session import complete
 from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch
 from earmark.values.errors import InvalidInput
@@ -135,3 +140,31 @@ def _print_table(names: Sequence[str], rows: Sequence[ReportRow], observed: bool
     if any(row.estimated for row in rows):
         headings.append(">of paid, estimated")
     table(headings, (line[: len(headings)] for line in lines))
+
+
+def forget(
+    budget: Annotated[str, typer.Argument(metavar="BUDGET", help="With all that is under it.")],
+    label: Annotated[str, typer.Argument(metavar="LABEL", help="Such as customer.")],
+    value: Annotated[str, typer.Argument(metavar="VALUE", help="Such as c1.")],
+    db: Db = DEFAULT_DB,
+    as_json: Json = False,
+    actor: As = None,
+) -> None:
+    """Erase, for good, the finished work that has this label. Exit with 1 if some is unfinished.
+
+    Its arguments, results, keys, labels, payloads and saved state go. Its amounts stay in every
+    limit and rule, and a repeat of a call still does not run.
+    """
+    with opened(db, actor) as ledger, naming_budget(ledger, budget), progress("Erasing") as advance:
+        done = complete(forget_all(ledger._session, budget, label, value, advance))
+    if as_json:
+        emit(done)
+    else:
+        counts = Counter(found.kind for found in done.erased)
+        erased = ", ".join(counted(count, kind) for kind, count in sorted(counts.items()))
+        say(f"Erased {erased}." if erased else f"No finished work under {budget} has that {label}.")
+        if done.left:
+            say("These are still in use. Run this again once they have finished:", "yellow")
+            table(["record", "kind"], ([found.id, found.kind] for found in done.left))
+    if done.left:
+        raise typer.Exit(1)

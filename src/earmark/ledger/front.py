@@ -13,6 +13,7 @@ from earmark.admission import schedules as _schedules
 from earmark.admission import sources as _sources
 from earmark.admission import workflows as _workflows
 from earmark.audit import find as _find
+from earmark.audit import forget as _forget
 from earmark.audit import report as _report
 from earmark.audit import retention
 from earmark.audit import verify as _verify
@@ -137,6 +138,7 @@ class _Front:
     why = method(_why.why, "Administration")
     verify = method(_verify.verify, "Administration")
     prune = Method(retention.prune)
+    forget = Method(_forget.forget)
 
 
 class Ledger(_Front):

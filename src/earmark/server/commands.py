@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from earmark.admission import jobs, policy, resources, routed, schedules, sources
-from earmark.audit import export, find, matching, refused, retention
+from earmark.audit import export, find, forget, matching, refused, retention
 from earmark.ledger.front import SERVED
 from earmark.spending import (
     budgets,
@@ -67,6 +67,7 @@ _WITH_NO_METHOD: dict[str, tuple[Command[..., Any], ...]] = {
         export.export_page,
         find.find_described,
         retention.prune_batch,
+        forget.forget_batch,
         refused.refused_in,
     ),
 }

@@ -15,6 +15,7 @@ from earmark.values.clock import to_micros
 from earmark.values.errors import InvalidInput
 from earmark.values.limit import Limit, Window
 from earmark.values.names import MAX_INTEGER
+from earmark.values.records import replace
 
 _Growth = dict[tuple[str, str], int]
 """How much more is used, by meter and unit."""
@@ -51,6 +52,9 @@ def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Opera
     add(tx, totals)
     if more:
         _announce(tx, budgets, more)
+    if after.erased and after.result is not None:
+        # Late evidence must not bring back what no label now leads to.
+        after = replace(after, result=None, result_gone=True)
     tx.put(OPERATIONS, after)
     if before is None:
         terms.add(tx, terms.of_operation(after))
