@@ -174,3 +174,13 @@ while len(ran) < 20:
         # A call that was in flight is held, and every other is committed.
         assert sum(sum(figures(ledger, root)[:2]) for root in "ab") == old("len(ran)")
         assert ledger.verify().problems == ()
+
+
+def test_a_server_left_running_does_not_take_a_run_token_for_a_spenders(old, database, clock):
+    with earmark.connect(database, clock=clock) as ledger:
+        tokens = [ledger.create_token("alice"), ledger.create_token("alice", task="task")]
+    old("from earmark.spending.tokens import hash_of, token_holder")
+    assert old("[run(token_holder, hash_of(one)) for one in tokens]", tokens=tokens) == [
+        "alice",
+        None,
+    ]

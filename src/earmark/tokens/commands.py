@@ -74,9 +74,15 @@ def id_of(sha256: str) -> str:
     return "tok_" + sha256[:16]
 
 
+def _stored(sha256: str, task: str | None) -> str:
+    # A server of release 1 knows nothing of tasks, and would take a run token for a spender's.
+    # It cannot match this hash.
+    return sha256 if task is None else hash_of(RUN_PREFIX + sha256)
+
+
 def _working(tx: Tx, sha256: str) -> TokenInfo | None:
     found = tx.get(TOKENS, id_of(sha256))
-    if found is None or not hmac.compare_digest(found.sha256, sha256):
+    if found is None or not hmac.compare_digest(found.sha256, _stored(sha256, found.task)):
         return None
     return None if found.revoked_at or is_expired(found.expires_at, tx.now) else found
 
@@ -124,9 +130,9 @@ def register_token(
     tx.lock(root_lock(LEDGER_WIDE))
     if task is not None:
         check_spender(budgets_on(tx, task), actor)
-    id = id_of(sha256)
+    id, stored = id_of(sha256), _stored(sha256, task)
     expires_at = None if expires_in is None else tx.now + duration(expires_in)
-    new = TokenInfo(id, actor, tx.now, expires_at, None, note, task, dict(labels or {}), sha256)
+    new = TokenInfo(id, actor, tx.now, expires_at, None, note, task, dict(labels or {}), stored)
     if (earlier := tx.get(TOKENS, id)) is not None:
         if _TERMS(earlier) != _TERMS(new):
             raise Conflict(f"That token is already {id}. Make a new one.")
