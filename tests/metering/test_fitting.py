@@ -100,6 +100,50 @@ def test_calls_wait_in_turn_for_a_hold_and_no_refusal_is_recorded(ledger, provid
     assert "over_budget" not in str(ledger.why("team"))
 
 
+def approved(ledger, caller):
+    """Put a call to people, with 0.05 USD left, and approve it."""
+    ledger.set_budget("team", limits=["0.05 USD"], approve_above="0.02 USD")
+    with pytest.raises(earmark.ApprovalRequired) as asked:
+        caller.ask(bound=64_000)
+    ledger.acting_as("dana").approve(asked.value.quote.id, asked.value.quote.digest)
+
+
+@EVERYWHERE
+def test_an_approval_stands_when_more_is_left(ledger, provider, fitting):
+    approved(ledger, caller := fitting("chat"))
+    ledger.set_budget("team", limits=["0.09 USD"])
+    caller.ask(bound=64_000)
+    [operation] = ledger.operations()
+    assert (bounds(provider), str(operation.amount), operation.lowered) == (
+        [5000],
+        "0.05 USD",
+        True,
+    )
+    assert not ledger.inbox() and ledger.verify().ok
+
+
+def test_an_approved_call_waits_for_a_hold_and_does_not_ask_again(ledger, provider, fitting):
+    approved(ledger, caller := fitting("chat"))
+    ledger.set_budget("team", limits=["0.051 USD"])
+    provider.faults.append(paused(go_on := threading.Event()))
+    other = caller.ask("other", bound=1000, stream=True)
+    with ThreadPoolExecutor() as pool:
+        again = pool.submit(copy_context().run, caller.ask, bound=64_000)
+        eventually(lambda: holding._waiting or again.done())
+        go_on.set()
+        caller.words(other)
+        again.result()
+    assert bounds(provider) == [1000, 5000]
+
+
+def test_people_are_asked_again_if_what_they_approved_can_no_longer_fit(ledger, provider, fitting):
+    approved(ledger, caller := fitting("chat"))
+    ledger.set_budget("team", limits=["0.04 USD"])
+    with pytest.raises(earmark.ApprovalRequired) as asked:
+        caller.ask(bound=64_000)
+    assert (str(asked.value.quote.amount), provider.requests) == ("0.04 USD", [])
+
+
 def test_the_wait_is_bounded_and_says_what_it_was_for(ledger, provider, fitting, monkeypatch):
     monkeypatch.setattr(holding, "WAIT_FOR_HOLDS", 0.05)
     ledger.set_budget("team", limits=["0.05 USD"])

@@ -5,18 +5,51 @@ from __future__ import annotations
 from collections.abc import Iterable
 from decimal import Decimal
 
-from earmark.spending import meters
+from earmark.spending import checks, meters
 from earmark.spending.known import Attempt, Known, Proposal
+from earmark.spending.records import Quote
 from earmark.values.amount import Amount, from_micros
 from earmark.values.clock import to_micros
 from earmark.values.records import replace
 
 
 def fitted(attempt: Attempt, known: Known) -> Proposal:
-    """The proposal with each amount lowered to what every limit has left, but not below `least`."""
+    """The proposal with each amount lowered to what every limit has left, but not below `least`.
+
+    An approval covers one exact amount. So a call that was put to people keeps the amount that
+    they were shown, for as long as it would fit once other calls' holds have ended.
+    """
     proposal = attempt.proposal
-    if not (floors := {amount.unit: amount.micros for amount in attempt.least}):
+    if not attempt.least:
         return proposal
+    for request in known.requests:
+        shown = replace(proposal, amount=request.quote.amount, also=request.quote.also)
+        if _is_for(request.quote, proposal, known) and _lies_between(
+            attempt.least, shown, _lowered(attempt, known, count_holds=False)
+        ):
+            return shown
+    return _lowered(attempt, known, count_holds=True)
+
+
+def _is_for(quote: Quote, proposal: Proposal, known: Known) -> bool:
+    mine = known.budgets[-1].path, known.actor, proposal.args_digest
+    same = (quote.budget, quote.proposer, quote.args_digest) == mine
+    return same and not checks.has_lapsed(quote, known.now)
+
+
+def _lies_between(least: Iterable[Amount], proposal: Proposal, most: Proposal) -> bool:
+    floors = {amount.unit: amount.micros for amount in least}
+    amounts, tops = (
+        {amount.unit: amount.micros for amount in (one.amount, *(one.also or ()))}
+        for one in (proposal, most)
+    )
+    return amounts.keys() == tops.keys() and all(
+        floors.get(unit, top) <= amounts[unit] <= top for unit, top in tops.items()
+    )
+
+
+def _lowered(attempt: Attempt, known: Known, count_holds: bool) -> Proposal:
+    proposal, floors = attempt.proposal, {amount.unit: amount.micros for amount in attempt.least}
     refusing = [
         meter
         for meter in meters.meters_for(known.budgets, proposal)
@@ -32,8 +65,9 @@ def fitted(attempt: Attempt, known: Known) -> Proposal:
                     held, committed, _ = meters.use(
                         meter, limit, known.counters, to_micros(known.now)
                     )
+                    left = limit.amount.micros - committed - (held if count_holds else 0)
                     top, bottom = rate.as_integer_ratio()
-                    micros = min(micros, (limit.amount.micros - held - committed) * bottom // top)
+                    micros = min(micros, left * bottom // top)
         return from_micros(
             max(micros, min(floors.get(most.unit, most.micros), most.micros)), most.unit
         )
