@@ -108,7 +108,7 @@ def test_a_loop_spends_nearly_all_of_its_limit_and_no_more(
 
 
 @pytest.fixture
-def served(tmp_path, database):
+def served(tmp_path, database, request):
     """`earmark serve` with one gateway, and a client that has a run token for it."""
     provider = Provider()
     with serving(provider.answer) as url, earmark.connect(database) as ledger:
@@ -116,7 +116,8 @@ def served(tmp_path, database):
         token = ledger.create_token("bot", task="eng")
         (policy := tmp_path / "policy.toml").write_text(POLICY.format(url=url))
         env = {"ANTHROPIC_API_KEY": ANTHROPIC_KEY}
-        with serve_process(database, "--policy", str(policy), env=env) as (server, process):
+        options = "--policy", str(policy), *getattr(request, "param", ())
+        with serve_process(database, *options, env=env) as (server, process):
             client = anthropic.Anthropic(base_url=f"{server}/gateways/claude", api_key=token)
             yield ledger, provider, client.messages, process
 
@@ -182,3 +183,23 @@ def test_a_request_is_fitted_to_a_rules_limit(served):
     # At 1 in and 5 out a million. The bound that was asked for has one more digit.
     inputs = len(provider.requests[0].body) + 1 + 100
     assert json.loads(provider.requests[0].body)["max_tokens"] == (50_000 - inputs) // 5
+
+
+@pytest.mark.backends("sqlite")
+@pytest.mark.parametrize("served", [("--max-requests", "4")], indirect=True)
+def test_one_run_leaves_room_for_the_others(served):
+    ledger, provider, messages, _ = served
+    greedy = messages._client.with_options(max_retries=0)
+    provider.faults += [paused(over := threading.Event()), paused(over)]
+    streams = [messages.create(model="claude-haiku-4-5", stream=True, **SAID) for _ in range(2)]
+    try:
+        with pytest.raises(anthropic.APIStatusError, match="too many requests") as raised:
+            ask(greedy.messages, "claude-haiku-4-5")
+        assert (raised.value.status_code, len(provider.requests)) == (503, 2)
+        other = greedy.with_options(api_key=ledger.create_token("bot", task="eng"))
+        assert ask(other.messages, "claude-haiku-4-5") is None
+    finally:
+        over.set()
+    for stream in streams:
+        list(stream)
+    assert (ask(messages, "claude-haiku-4-5"), len(provider.requests)) == (None, 4)

@@ -90,7 +90,7 @@ def serve(
 
         app = create_app(ledger, monitor=monitor, rate=rate, max_requests=max_requests)
         gateways = Gateways(
-            store, tables, app, allows=Rates(rate).allows, max_requests=max_requests
+            store, tables, app, allows=Rates(rate).allows, max_requests=max_requests, shared=True
         )
         listen(gateways, host, port, ready, gateways.running(check=True))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -32,7 +33,8 @@ class Gateways:
     """An ASGI app with `/gateways/NAME` and `/mcp/NAME`. Serve it inside `running()`.
 
     Other paths go to `others`. `reconciler` is the actor that looks unknown MCP calls up, by
-    default admin. `allows(hash)` says whether a token is within its rate.
+    default admin. `allows(hash)` says whether a token is within its rate. If it is `shared` by
+    many runs, one token may take only half of the `max_requests` that the others leave.
     """
 
     def __init__(
@@ -44,9 +46,11 @@ class Gateways:
         reconciler: str | None = None,
         allows: Callable[[str], bool] = lambda _: True,
         max_requests: int = MAX_REQUESTS,
+        shared: bool = False,
     ) -> None:
         self._backend, self._tables, self._others = backend, tables, others
-        self._allows, self._room = allows, max_requests
+        self._allows, self._room, self._shared = allows, max_requests, shared
+        self._in_progress: Counter[str] = Counter()
         self._admin = Session(backend, None, blocking=False)
         looker = Session(backend, reconciler, blocking=False)
         self._models, self._mcp = {}, {}
@@ -84,6 +88,8 @@ class Gateways:
         if self._room < 0:
             raise Unavailable("The gateway is overloaded, and did nothing. Try again in a second.")
         token = _token_in(headers)
+        if self._shared and token and self._in_progress[token] > self._room + 1:
+            raise Unavailable("This token has too many requests in progress. Try again shortly.")
         try:
             found = await self._admin.run(run_token, hash_of(token)) if token else None
         except EarmarkError as error:
@@ -109,12 +115,17 @@ class Gateways:
             return await self._others(request, receive, send)
         # One connection's requests may share a context, and each has its own task.
         outer = scope.set(None)
+        token = _token_in(Headers(raw=request.get("headers", [])))
         self._room -= 1
+        self._in_progress[token] += 1
         try:
             app = await self._route(request, kind, name)
             await app({**request, "root_path": f"/{kind}/{name}"}, receive, send)
         finally:
             self._room += 1
+            self._in_progress[token] -= 1
+            if not self._in_progress[token]:
+                del self._in_progress[token]
             scope.reset(outer)
 
     async def _route(self, request: Request, kind: str, name: str) -> ASGIApp:

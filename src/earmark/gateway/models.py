@@ -30,6 +30,7 @@ from earmark.values.errors import (
 try:
     import anyio
     import httpx2
+    from starlette.datastructures import Headers as RequestHeaders
 
     from earmark.gateway import models_wire as wire
     from earmark.gateway.models_wire import Headers, Problem
@@ -121,7 +122,7 @@ class ModelGateway:
         if (method, path) == ("HEAD", "/api/hello"):
             # Claude Code opens its connection with this, before it has anything to ask.
             return await _answer(send, 200, [], b"")
-        headers = {name.decode("latin-1"): v.decode("latin-1") for name, v in scope["headers"]}
+        headers = RequestHeaders(scope=scope)
         try:
             inside = await self._authorize(headers, self._policy.budget)
         except Denied as error:
