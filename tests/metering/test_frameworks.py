@@ -17,7 +17,8 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from earmark.integrations import langchain
+import earmark
+from earmark.integrations import agent_framework, langchain, openai_agents
 from earmark.integrations import pydantic_ai as for_pydantic_ai
 from earmark.integrations.anthropic import Transport as AnthropicTransport
 from earmark.integrations.openai import Transport
@@ -116,6 +117,30 @@ def test_agent_framework(ledger, where):
 
     asyncio.run(run())
     assert spent(ledger) == ["0.0004 USD"]
+
+
+@pytest.mark.parametrize("metered", [True, False])
+@pytest.mark.parametrize("adapter", [openai_agents, agent_framework])
+def test_a_job_warns_if_its_run_passes_no_meter(
+    ledger, where, caplog, monkeypatch, adapter, metered
+):
+    monkeypatch.setattr(adapter._meter, "_warned", False)
+    http = awaited()
+    client = openai.AsyncOpenAI(**where, **{"http_client": http} if metered else {})
+    if adapter is openai_agents:
+        agent = agents.Agent(name="a", model=agents.OpenAIChatCompletionsModel("gpt-4o", client))
+    else:
+        agent = Agent(OpenAIChatCompletionClient("gpt-4o", async_client=client), name="a")
+
+    @earmark.handler("help")
+    async def help(job):
+        await adapter.run_job(job, agent, "hi")
+
+    ledger.set_workflow("help", actor="agent", budget="team", sources=["desk"])
+    job = ledger.deliver("desk", earmark.Event(id="E1", workflow="help")).job_id
+    earmark.Worker(ledger, [help]).drain()
+    assert ledger.job(job).state == "succeeded"
+    assert (spent(ledger), len(unmetered(caplog))) == (["0.0004 USD"] * metered, not metered)
 
 
 @pytest.mark.parametrize("calls", [1, 8])

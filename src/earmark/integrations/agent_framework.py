@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -11,6 +12,7 @@ from pydantic_core import to_jsonable_python
 from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.ledger.task import Task
+from earmark.metering.wiring import Watch
 from earmark.values.errors import missing_extra
 
 try:
@@ -29,6 +31,8 @@ except ImportError as error:
     raise missing_extra("The Agent Framework adapter", "agent-framework") from error
 
 __all__ = ["Earmark", "run_job"]
+
+_meter = Watch("Give the agent's chat client an async_client= with Earmark's transport.")
 
 
 class Earmark(FunctionMiddleware):
@@ -75,7 +79,9 @@ async def run_job(job: Job, agent: Agent[Any], prompt: str, **options: Any) -> A
             # This only wakes the calls. Each asks the ledger again.
             requests = map(Content.from_dict, saved["requests"])
             start = Message("user", [r.to_function_approval_response(True) for r in requests])
-        result: AgentResponse[Any] = await agent.run(start, session=session, **options)
+        # A resumed run may pause again before it calls its model.
+        with _meter.model_call() if run.saved is None else nullcontext():
+            result: AgentResponse[Any] = await agent.run(start, session=session, **options)
         if pauses := result.user_input_requests:
             state = {"session": session.to_dict(), "requests": [p.to_dict() for p in pauses]}
             ours = all("earmark" in pause.additional_properties for pause in pauses)

@@ -13,6 +13,7 @@ from earmark.admission.records import Job
 from earmark.integrations import _adapter
 from earmark.integrations._words import for_model
 from earmark.ledger.task import Task
+from earmark.metering.wiring import Watch
 from earmark.values.errors import EarmarkError, InvalidInput, missing_extra
 
 try:
@@ -24,6 +25,7 @@ except ImportError as error:
 __all__ = ["run_job", "tool", "wake"]
 
 _MARK = "_earmark_asks"
+_meter = Watch("Give the agent's model a client with Earmark's transport.")
 
 
 def tool(
@@ -115,7 +117,8 @@ async def run_job(
             return await agents.Runner.run(agent, state, **options)
 
         if run.saved is None:
-            result = await agents.Runner.run(agent, prompt, **options)
+            with _meter.model_call():
+                result = await agents.Runner.run(agent, prompt, **options)
         else:
             result = await resume(
                 await agents.RunState.from_string(agent, run.saved, context_override=context)
