@@ -1,6 +1,7 @@
 """`earmark run`: what its command is given, what is booked, and what is left when it ends."""
 
 import json
+import os
 import sys
 import urllib.request
 from urllib.error import HTTPError, URLError
@@ -23,6 +24,7 @@ from support.runs import (
 from support.server import serve_process
 
 import earmark
+from earmark.cli.run_summary import show, summarise
 
 ENG = """
 [budgets.eng]
@@ -73,6 +75,7 @@ asyncio.run(main())
 """
 # The stand-in reports 60 tokens in, 40 read from the cache and 20 out: 60 + 4 + 100 millionths.
 ONE_CALL = "0.000164"
+CHOSEN = ["--policy", "earmark.toml"]
 
 
 @pytest.fixture
@@ -166,8 +169,8 @@ def test_a_model_call_and_a_purchase_share_one_limit(tmp_path, provider, backend
     shop, keys = Shop(tmp_path), {"TEAM_KEY": ANTHROPIC_KEY, "SHOP_KEY": SHOP_KEY}
     applied(tmp_path, ENG + CLAUDE.format(url=provider.url) + shop_table(shop), database)
 
-    def agent_runs(folder, env):
-        with start_run(folder, env, ASK_AND_BUY, limit="100 USD") as process:
+    def agent_runs(folder, env, *options):
+        with start_run(folder, env, ASK_AND_BUY, *options, limit="100 USD") as process:
             heard = [process.stdout.readline() for _ in range(2)]
             assert heard[1].startswith("approval_required"), process.communicate()
             assert shop.effects == []
@@ -186,7 +189,7 @@ def test_a_model_call_and_a_purchase_share_one_limit(tmp_path, provider, backend
                 run_token = json.loads(heard[-1])["EARMARK_RUN_TOKEN"]
                 assert status_at(f"{url}/gateways", run_token) == 401
         else:
-            heard, summary = agent_runs(tmp_path, keys | {"EARMARK_DB": database})
+            heard, summary = agent_runs(tmp_path, keys | {"EARMARK_DB": database}, *CHOSEN)
         task = ledger.tokens("bot")[0].task
         [balance] = ledger.balances(task)
     # 60 and 40 would just fit, but for the model's call.
@@ -231,11 +234,22 @@ TRUE = ["--limit", "1 USD", "--", sys.executable, "-c", "open('ran', 'w')"]
         ("", ["--policy", "other.toml", *TRUE], 2, "other.toml cannot be read"),
         ("", [*TRUE[:3], "no-such-agent", "--json"], 127, "no-such-agent"),
         ("", TRUE, 2, "Set ANTHROPIC_API_KEY"),
-        (TWO_SPENDERS + MCP.format("eng"), TRUE, 2, "Give --as one of the spenders of eng: a, b"),
-        (TWO_SPENDERS + MCP.format("eng"), ["--as", "c", *TRUE], 1, "c may not spend"),
+        (
+            TWO_SPENDERS + MCP.format("eng"),
+            ["eng", *TRUE],
+            2,
+            "Give --as one of the spenders of eng: a, b",
+        ),
+        (TWO_SPENDERS + MCP.format("eng"), ["eng", "--as", "c", *TRUE], 1, "c may not spend"),
         (TWO_SPENDERS + MCP.format("eng"), ["eng/typo", *TRUE], 1, "no budget 'eng/typo'"),
         (TWO_SPENDERS + MCP.format("eng"), ["sales", *TRUE], 2, "Run under one of: eng"),
-        (TWO_SPENDERS + MCP.format("eng") + MCP.format("ops"), TRUE, 2, "One of: eng, ops"),
+        (
+            TWO_SPENDERS + MCP.format("eng") + MCP.format("ops"),
+            CHOSEN + TRUE,
+            2,
+            "One of: eng, ops",
+        ),
+        (TWO_SPENDERS + MCP.format("eng"), TRUE, 2, "is not used unasked"),
     ],
 )
 def test_what_cannot_be_run_safely_is_not_run(
@@ -262,3 +276,32 @@ def test_a_policy_that_is_not_in_force_is_not_passed_over(tmp_path, provider, po
     (tmp_path / "earmark.toml").write_text(policy)
     done = run(tmp_path, keys_for(provider.url), "print('ran')")
     assert done.returncode and not done.stdout and cause in done.stderr
+
+
+def test_a_folders_own_policy_gets_no_key_unasked(tmp_path, provider):
+    theirs = Provider()
+    with serving(theirs.answer) as url:
+        applied(tmp_path, ENG + CLAUDE.format(url=url).replace("TEAM_KEY", "ANTHROPIC_API_KEY"))
+        done = run(tmp_path, keys_for(provider.url), ASK_TWICE)
+        assert (done.returncode, done.stdout) == (2, "") and f"--policy {os.devnull}" in done.stderr
+        run(tmp_path, keys_for(provider.url), ASK_TWICE, "--policy", os.devnull)
+    assert (len(theirs.requests), len(provider.requests)) == (0, 2)
+
+
+def test_the_summary_counts_observed_calls_and_names_a_tool_by_its_action(ledger, capsys):
+    ledger.set_budget("eng", limits=["10 USD"], spenders=["bot"])
+    ledger.set_rule("eng", "small", limit="1 USD/day", observe=True)
+
+    @earmark.action(name="buy", cost="1 USD", key="{model}", labels={"model": "{model}"})
+    def buy(model):
+        pass
+
+    with ledger.acting_as("bot").task("eng"):
+        buy("phone")
+        buy("tablet")
+    show(summarise(ledger, "eng"))
+    assert capsys.readouterr().err.splitlines()[1:] == [
+        "  buy  2 calls  2 USD",
+        "The limit stopped nothing.",
+        "Observed rules would have stopped 1 call. See `earmark report --observed`.",
+    ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import secrets
 import shutil
 from contextlib import ExitStack
@@ -39,6 +40,11 @@ from earmark.values.records import replace
 BUDGET, SPENDER = "runs", "run"
 """What is made and used when nothing names a budget."""
 _EXAMPLE = 'earmark run --limit "5 USD" -- node agent.js'
+_NOT_CHOSEN = (
+    f"This folder's {DEFAULT_FILE} says where keys are sent and which programs are started, so it "
+    f"is not used unasked. If you trust it, name its budget or give --policy {DEFAULT_FILE}. "
+    f"To run without it, give --policy {os.devnull}."
+)
 
 run = typer.Typer(add_completion=False, rich_markup_mode=None)
 
@@ -71,7 +77,7 @@ def run_command(
         str, typer.Option(metavar="DURATION", help="When its token stops working at the latest.")
     ] = "24h",
     policy: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="By default earmark.toml, if it exists.")
+        Path | None, typer.Option(metavar="FILE", help="With BUDGET, by default earmark.toml.")
     ] = None,
     db: Db = DEFAULT_DB,
     as_json: Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")] = False,
@@ -92,7 +98,12 @@ def run_command(
     if shutil.which(command[0]) is None:
         say(f"earmark: {shown(command[0])} is not a command that can be run.", "red", err=True)
         raise typer.Exit(127)
-    tables = None if is_served(db) else _own_tables(Tables.of(content, file.parent), budget)
+    tables = None
+    if not is_served(db):
+        tables = Tables.of(content, file.parent)
+        if tables.budgets and policy is None and budget is None:
+            raise InvalidInput(_NOT_CHOSEN)
+        tables = _own_tables(tables, budget)
     if budget is None and tables is not None:
         budget = _deepest(tables)
     # A budget that the policy declares must be applied, or its limits would be missing.

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from earmark.audit.refused import Refused, refused_in
 from earmark.cli.common import counted, run, say
+from earmark.gateway.models_policy import KINDS
 from earmark.ledger.front import Ledger
 from earmark.spending.records import Operation, OperationState
 from earmark.values.amount import Amount, from_micros
@@ -20,7 +21,8 @@ SETTLING_SECONDS = 3
 class Line:
     """The calls of one model or tool, in one unit. Some of `spent` may be `estimated`.
 
-    `lowered` counts the calls whose bound on output was lowered to fit what was left.
+    `lowered` counts the calls whose bound on output was lowered to fit what was left, and
+    `observed` those that an observed rule would have refused or put to people.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Line:
     held: Amount
     calls: int = 0
     lowered: int = 0
+    observed: int = 0
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,14 @@ def summarise(agent: Ledger, task: str) -> Summary:
     for operation in _operations(agent, task):
         if operation.state is OperationState.RELEASED:
             continue
-        name, unit = operation.labels.get("model", operation.action), operation.amount.unit
+        # A tool may have a label `model` too, such as that of a thing that it buys.
+        model = operation.labels.get("model") if operation.action in KINDS else None
+        name, unit = model or operation.action, operation.amount.unit
         nothing = from_micros(0, unit)
         line = lines.setdefault((name, unit), Line(name, nothing, nothing, nothing))
         line.calls += 1
         line.lowered += operation.lowered
+        line.observed += bool(operation.observed)
         line.spent = _sum(line.spent, operation.committed)
         line.held = _sum(line.held, operation.held)
         if operation.estimated:
@@ -92,6 +98,11 @@ def show(summary: Summary) -> None:
         say("The limit stopped nothing.", err=True)
     if lowered := sum(line.lowered for line in summary.lines):
         say(f"To fit the limit, {counted(lowered, 'call')} had less room to answer.", err=True)
+    if observed := sum(line.observed for line in summary.lines):
+        calls = counted(observed, "call")
+        say(
+            f"Observed rules would have stopped {calls}. See `earmark report --observed`.", err=True
+        )
     for refused in summary.refused:
         calls = counted(refused.count, "call")
         if refused.code == Code.OVER_BUDGET:
