@@ -9,6 +9,7 @@ from urllib.parse import parse_qs
 import pytest
 import stripe
 from support import local_stripe
+from support.cli import in_process
 from support.loopback import Reply
 from support.programs import free_port
 
@@ -361,3 +362,20 @@ def test_a_refund_that_fails_later_is_paid_when_asked_for_again(ledger, account,
     assert refund(payment, 30)["id"] != first["id"]
     assert len({sent.headers["Idempotency-Key"] for sent in account.posts}) == 2
     assert money(ledger) == (0, 30)
+
+
+def test_a_refund_after_a_rate_limit_is_not_made_again_after_a_restore(
+    ledger, account, refund, database, tmp_path, clock
+):
+    payment, backup = account.payment(), tmp_path / "backup.db"
+    assert in_process("backup", backup, "--db", database).code == 0
+    account.script(error(429, code="rate_limit"))
+    with pytest.raises(Declined):
+        refund(payment, 30)
+    made = refund(payment, 30)
+    # localstripe has no idempotency layer. Stripe's refuses a key whose parameters have changed.
+    account.script(error(400, "idempotency_error"))
+    with earmark.connect(backup, clock=clock) as restored, restored.acting_as("agent").task("shop"):
+        assert refund(payment, 30) == made
+    assert len({asked.headers["Idempotency-Key"] for asked in account.posts}) == 1
+    assert account.refunded(payment) == [3000]

@@ -81,8 +81,8 @@ _OPEN_ALIKE = _ByDigest(
     "budget",
     "action",
     "args_digest",
-    where='settled_at IS NULL AND "key" IS NULL',
-    matches=lambda o: o.settled_at is None and o.key is None,
+    where="state = 'unknown' AND \"key\" IS NULL",
+    matches=lambda o: o.state is UNKNOWN and o.key is None,
     tail=_STALLED_FIRST,
 )
 

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 from earmark.values.amount import ATTEMPTS, CALLS
@@ -55,7 +56,7 @@ def warn_of_slips(settings: Mapping[str, Any], stacklevel: int) -> None:
 
 def _each(given: Any) -> list[Any]:
     if isinstance(given, list | tuple | set | frozenset):
-        return list(given)[:_MOST]
+        return list(islice(given, _MOST))
     return [] if given is None else [given]
 
 
