@@ -82,7 +82,8 @@ for call in (lambda: refund("x", 1, {"id": 7}, 60), lambda: tip("A", 70)):
 """)
     waiting = {item.quote.action: item.quote.id for item in ledger.inbox()}
     with ledger.acting_as("agent").task("acme"):
-        assert (asked := request(tip, "A", 70)).quote.id == waiting["tip"]
+        asked = request(tip, "A", 70)
+        assert asked.quote.id == waiting["tip"]
         approve(ledger, "dana", asked)
         assert tip("A", 70) == "new"
         ledger.acting_as("dana").reject(waiting["refund"])

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from support.effort import effort_of
+from support.effort import effort_of, grown
 from support.sql import sql
 
 import earmark
@@ -66,14 +66,15 @@ def test_unknown_operations_do_not_slow_a_call(agent, backend, database):
     def efforts():
         with agent.task("acme"):
             works = (lambda: repeatable(next(numbers)), in_doubt, refusal)
-            return [sum(effort_of(backend, work).values()) for work in works]
+            return [effort_of(backend, work) for work in works]
 
     pile_up(agent, [lose(next(numbers)) for _ in range(FEW)])
     small = efforts()
     pile_up(agent, [lose(next(numbers)) for _ in range(MANY)])
     pile_up(agent, [lose(next(numbers), largest := 9)])
     for _ in range(2):
-        assert all(after <= 2 * before for before, after in zip(small, efforts(), strict=True))
+        for before, after in zip(small, efforts(), strict=True):
+            assert after.total() <= 2 * before.total(), grown(before, after, by=0)
         sql(database, "ANALYZE operations")
 
 

@@ -109,7 +109,8 @@ def test_a_new_connection_does_not_wait_for_its_own_process(other, ledger, reope
 @pytest.mark.backends("sqlite")
 def test_a_backup_keeps_a_keys_spellings(other, ledger, database, tmp_path, paid):
     call(ledger, paid.append, "A-1 ", key="{words}")
-    assert in_process("backup", backup := tmp_path / "backup.db", "--db", database).code == 0
+    backup = tmp_path / "backup.db"
+    assert in_process("backup", backup, "--db", database).code == 0
     with earmark.connect(backup) as restored:
         call(restored, paid.append, "A-1", key="{words}")
     assert paid == ["A-1 "]

@@ -16,6 +16,7 @@ from earmark.spending.records import Operation, Requests
 from earmark.spending.replays import first_id
 from earmark.spending.tables import OPERATIONS, QUOTES, REQUESTS
 from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
+from earmark.store.paging import unindexed
 from earmark.store.table import TUPLE, Query, Table
 from earmark.store.tx import Tx, Wanted
 from earmark.values import keys
@@ -81,7 +82,7 @@ _OPEN_ALIKE = _ByDigest(
     "budget",
     "action",
     "args_digest",
-    where="state = 'unknown' AND \"key\" IS NULL",
+    where=f"{unindexed('state')} = 'unknown' AND \"key\" IS NULL",
     matches=lambda o: o.state is UNKNOWN and o.key is None,
     tail=_STALLED_FIRST,
 )

@@ -17,7 +17,7 @@ from earmark.values.names import is_under
 HOLDS_SHOWN = 5
 HOLDS_READ = 128
 _STALLED = (
-    f"{OPERATIONS.select} WHERE unit = ? AND settled_at IS NULL "
+    f"{OPERATIONS.select} WHERE unit = ? AND held > 0 "
     "AND (raised = 1 OR disputed = 1 OR dispatched_at IS NULL) ORDER BY held DESC LIMIT 20"
 )
 

@@ -9,18 +9,18 @@ CREATE INDEX operations_retried_live ON operations (retry_of)
     WHERE retry_of IS NOT NULL AND state <> 'released';
 
 -- These two end with the time from which nobody is waiting for a call's answer.
--- One speaks of settled_at and the other of state, so that no planner can use the wrong one.
+-- No condition here implies that of another index, so that no planner can use the wrong one.
 DROP INDEX operations_open;
 CREATE INDEX operations_open ON operations (
     budget, action, (CASE WHEN raised = 1 OR disputed = 1 THEN 0 ELSE coalesce(deadline, 9223372036854775807) END)
 ) WHERE settled_at IS NULL;
 CREATE INDEX operations_open_by_arguments ON operations (
     budget, action, args_digest, (CASE WHEN raised = 1 OR disputed = 1 THEN 0 ELSE coalesce(deadline, 9223372036854775807) END)
-) WHERE state = 'unknown' AND "key" IS NULL;
+) WHERE state || '' = 'unknown' AND "key" IS NULL;
 
 -- A call that ends normally never enters this one.
 CREATE INDEX operations_stalled ON operations (unit, held)
-    WHERE settled_at IS NULL AND (raised = 1 OR disputed = 1 OR dispatched_at IS NULL);
+    WHERE held > 0 AND (raised = 1 OR disputed = 1 OR dispatched_at IS NULL);
 
 -- The identities under which a key has been used, by that of its plain spelling.
 CREATE TABLE spellings (
