@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from earmark.spending import checks, decide, people, requests, rules, votes
+from earmark.spending import answers, checks, decide, people, requests, rules, votes
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.apply import apply, write
 from earmark.spending.known import Known
@@ -79,6 +79,8 @@ def approve(tx: Tx, quote_id: Id, digest: Id, *, id: Id | None = None) -> Approv
         return approval
     verdict = votes.expired(quote, tx.now) or decide.vote(quote, stored, approval, known)
     voted: Approval = apply(tx, verdict, Refusable(budgets, quote.id, quote))
+    if tx.actor not in approval.votes:
+        answers.note(tx, quote, "approved")
     return voted
 
 
@@ -111,6 +113,7 @@ def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
             apply(tx, decide.release(budgets, operation, tx.now, why, Code.APPROVAL_REJECTED))
     rejected = replace(last, state=REJECTED, reason=reason)
     tx.record(quote.budget, "quote.rejected", quote.id, approval=last.id, reason=reason)
+    answers.note(tx, quote, "rejected")
     write(tx, [MoveApproval(quote, last if stored else None, rejected), WakeJob(quote)])
     write(tx, map(Put, [standing.quote, *rules.rejections_of(standing.quote, reason, known)]))
     return rejected
@@ -130,6 +133,7 @@ def revoke(tx: Tx, approval_id: Id, *, reason: Text = NO_REASON) -> Approval:
     if (operation := _undispatched(tx, approval)) is None:
         votes.check_unused(approval)
     tx.record(quote.budget, "quote.revoked", quote.id, approval=approval.id, reason=reason)
+    answers.note(tx, quote, "revoked")
     if operation is not None:
         why = f"its approval was revoked: {reason}"
         apply(tx, decide.release(budgets, operation, tx.now, why, Code.APPROVAL_REJECTED))
