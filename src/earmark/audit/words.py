@@ -32,6 +32,7 @@ _SENTENCES: dict[str, tuple[str, ...]] = {
     "job.waiting": ("{subject} began to wait", " for {quote}"),
     "job.unknown": ("{subject} became unknown", ", and ends as {then} once it is settled"),
     "job.coalesced": ("{subject} took over a newer event", ", {event}"),
+    "job.replayed": ("{subject} repeated a call that had succeeded", " as {operation}", ", so nothing was sent"),
     "job.put_off": ("{subject} was put off",),
     "job.denied": ("{subject} was denied",),
     "job.superseded": ("{subject} was superseded",),

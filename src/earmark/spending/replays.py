@@ -9,7 +9,7 @@ from earmark.spending import transitions
 from earmark.spending.known import Attempt, Known
 from earmark.spending.records import DispatchClaim, Operation
 from earmark.spending.transitions import KEPT, SUCCEEDED
-from earmark.spending.verdict import Verdict, decision, refuse, replay
+from earmark.spending.verdict import Change, Verdict, decision, journal, refuse, replay
 from earmark.values import keys
 from earmark.values.data import literal
 from earmark.values.digest import digest, fingerprint
@@ -71,6 +71,14 @@ def repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
     return verdict
 
 
+def _for_job(earlier: Operation, known: Known) -> list[Change]:
+    """A replay writes nothing, unless a job would be left with no sign of why it paid nothing."""
+    task = known.budgets[-1]
+    if task.job_id in (None, earlier.job_id):
+        return []
+    return [journal(task.path, "job.replayed", str(task.job_id), operation=earlier.id)]
+
+
 @decision
 def _repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
     if earlier.outside:
@@ -93,7 +101,7 @@ def _repeat_of(earlier: Operation, attempt: Attempt, known: Known) -> Verdict:
             operation=earlier,
         )
     if earlier.state is SUCCEEDED:
-        return replay(DispatchClaim(earlier))
+        return replay(DispatchClaim(earlier), *_for_job(earlier, known))
     if attempt.may_wait and transitions.is_running(earlier, known.now):
         return replay(DispatchClaim(earlier, running=True))
     raise transitions.outcome_unknown(earlier)
