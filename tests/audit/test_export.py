@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 from support.spending import reserved, spent
 
-from earmark.cli import dates, export, tabular
+from earmark.audit import tabular
+from earmark.cli import dates, export
 from earmark.values.errors import InvalidInput, Unavailable
 
 pytestmark = pytest.mark.backends("sqlite", "postgres", "http")

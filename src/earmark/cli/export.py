@@ -20,8 +20,9 @@ from zoneinfo import ZoneInfo
 import typer
 
 from earmark.audit import export as exporting
+from earmark.audit import tabular
 from earmark.audit.export import COLUMNS, ExportPage, export_page
-from earmark.cli import dates, tabular
+from earmark.cli import dates
 from earmark.cli.audit import entries, snapshot
 from earmark.cli.common import (
     DEFAULT_DB,

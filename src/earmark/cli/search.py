@@ -10,10 +10,11 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from earmark.audit import tabular
 from earmark.audit.find import find_described
 from earmark.audit.forget import forget_all
 from earmark.audit.report import OBSERVED, ReportRow
-from earmark.cli import dates, tabular
+from earmark.cli import dates
 from earmark.cli.common import (
     DEFAULT_DB,
     As,

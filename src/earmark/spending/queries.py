@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from earmark.spending import counters, rule_commands
 from earmark.spending.access import budgets_on, check_reader, load_operation
@@ -93,12 +93,7 @@ def operations(
     have them. `since` and `until` choose by when one was made: since <= created_at < until.
     A page has at most `limit`, and fewer if their results are large. Pass its `next` as `after`.
     """
-    chosen = Listing(
-        OPERATIONS, "operation", budget, labels or {}, since, until, _having(state, action, labels)
-    )
-    if state in _OPEN:
-        return page(tx, OPERATIONS, ["created_at + 0", "id"], [_open(tx, chosen)], after, limit)
-    return chosen.page(tx, after, limit, bytes_of("result"))
+    return OperationFilter(budget, state, action, None, labels, since, until).page(tx, after, limit)
 
 
 class Total(NamedTuple):
@@ -112,39 +107,50 @@ class Total(NamedTuple):
     credited: Amount
 
 
-def operation_totals(
-    tx: Tx,
-    budget: str | None = None,
-    *,
-    state: OperationState | str | None = None,
-    action: str | None = None,
-    labels: Mapping[str, str] | None = None,
-    since: datetime | None = None,
-    until: datetime | None = None,
-) -> list[Total]:
-    """Exact totals of all that `operations` lists with the same filters. It reads each of them."""
-    chosen = Listing(
-        OPERATIONS, "operation", budget, labels or {}, since, until, _having(state, action, labels)
-    )
-    where, values = _open(tx, chosen) if state in _OPEN else chosen.everything(tx)
-    # Each sum is taken in two halves, since the whole may pass 64 bits.
-    sums = ", ".join(f"sum({name} >> 32), sum({name} & 4294967295)" for name in Total._fields[2:])
-    sql = f"SELECT state, unit, count(*), {sums} FROM operations WHERE {where} GROUP BY state, unit"
-    totals = []
-    for name, unit, count, *halves in sorted(tx.rows(sql, *values)):
-        pairs = zip(halves[::2], halves[1::2], strict=True)
-        figures = [from_micros((int(high) << 32) + int(low), unit) for high, low in pairs]
-        totals.append(Total(OperationState(name), count, *figures))
-    return totals
+class OperationFilter(NamedTuple):
+    """Which operations to list or total, of those that the caller may read."""
+
+    budget: str | None = None
+    state: OperationState | str | None = None
+    action: str | None = None
+    actor: str | None = None
+    labels: Mapping[str, str] | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def page(self, tx: Tx, after: str | None, limit: int) -> Page[Operation]:
+        if self.state in _OPEN:
+            return page(tx, OPERATIONS, ["created_at + 0", "id"], [self._open(tx)], after, limit)
+        return self._listing().page(tx, after, limit, bytes_of("result"))
+
+    def totals(self, tx: Tx) -> list[Total]:
+        """Exact totals. It reads each operation."""
+        where, values = self._open(tx) if self.state in _OPEN else self._listing().everything(tx)
+        # Each sum is taken in two halves, since the whole may pass 64 bits.
+        sums = ", ".join(f"sum({n} >> 32), sum({n} & 4294967295)" for n in Total._fields[2:])
+        sql = f"SELECT state, unit, count(*), {sums} FROM operations WHERE {where}"
+        totals = []
+        for name, unit, count, *halves in sorted(tx.rows(f"{sql} GROUP BY state, unit", *values)):
+            pairs = zip(halves[::2], halves[1::2], strict=True)
+            figures = [from_micros((int(high) << 32) + int(low), unit) for high, low in pairs]
+            totals.append(Total(OperationState(name), count, *figures))
+        return totals
+
+    def _listing(self) -> Listing[Operation]:
+        # `operations_released` has only that state. With a label, the label's index serves better.
+        indexed = self.state == OperationState.RELEASED and not self.labels
+        state = {"state" if indexed else unindexed("state"): self.state}
+        having = equal(**state, action=self.action, actor=self.actor)
+        return Listing(
+            OPERATIONS, "operation", self.budget, self.labels or {}, self.since, self.until, having
+        )
+
+    def _open(self, tx: Tx) -> Condition:
+        """Unsettled operations are few, and the index operations_open has only those."""
+        unsettled = "settled_at IS NULL", ()
+        return joined([visible(tx, self.budget), unsettled, self._listing().filters(tx, None)])
 
 
-def _having(state: str | None, action: str | None, labels: object) -> list[Condition]:
-    # `operations_released` has only that state. With a label, the label's index serves better.
-    indexed = state == OperationState.RELEASED and not labels
-    return equal(**{"state" if indexed else unindexed("state"): state, "action": action})
-
-
-def _open(tx: Tx, chosen: Listing[Operation]) -> Condition:
-    """Unsettled operations are few, and the index operations_open has only those."""
-    unsettled = "settled_at IS NULL", ()
-    return joined([visible(tx, chosen.budget), unsettled, chosen.filters(tx, None)])
+def operation_totals(tx: Tx, budget: str | None = None, **filters: Any) -> list[Total]:
+    """Exact totals of all that `operations` lists with the same filters."""
+    return OperationFilter(budget, **filters).totals(tx)
