@@ -93,6 +93,14 @@ async def test_the_servers_secret_is_masked_in_what_it_says(site):
     assert seen["key"] == "*" * len(SHOP_KEY)
 
 
+async def test_the_servers_secret_is_not_kept_with_a_result(site):
+    task, token = new_run(site)
+    async with mcp_client(site.mcp, token) as client:
+        heard = [words(await buy(client, "signed", 1, item="signed")) for _ in range(2)]
+    [operation] = site.ledger.operations(task)
+    assert [*heard, operation.result["content"][0]["text"]] == ["bought with " + "*" * 22] * 3
+
+
 def test_only_a_working_run_token_under_the_budget_is_let_in(site):
     def status(token, path="/mcp/shop", header="authorization"):
         return httpx2.post(site.url + path, json=LIST, headers=ACCEPT | {header: token}).status_code

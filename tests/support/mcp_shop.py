@@ -109,6 +109,8 @@ async def call_tool(context, asked):
         raise MCPError(types.INVALID_PARAMS, "Out of stock: the receipt is not valid")
     if item == "invalid, as text":
         return said("MCP error -32602: Output validation error", is_error=True)
+    if item == "signed":
+        return said(f"bought with {os.environ['SHOP_KEY']}", structured_content={"receipt": "1"})
     if item == "question":
         return types.InputRequiredResult(request_state="again")
     if item.startswith("error"):

@@ -16,6 +16,7 @@ from starlette.types import Scope as Request
 from earmark.admission.policy import heading
 from earmark.gateway.mcp_http import McpOverHttp
 from earmark.gateway.policy import Tables
+from earmark.gateway.table import KEY_HEADERS
 from earmark.ledger import wire
 from earmark.ledger.session import Scope, Session, scope
 from earmark.ledger.tokens import lease_in
@@ -147,7 +148,7 @@ class Gateways:
 
 def _token_in(headers: Mapping[str, str]) -> str:
     """A run token is sent wherever an SDK sends a key. Some send a second, unrelated one."""
-    for name in ("authorization", "x-api-key", "api-key"):
+    for name in KEY_HEADERS:
         if (token := headers.get(name, "").strip().rpartition(" ")[2]).startswith(PREFIX):
             return token
     return ""

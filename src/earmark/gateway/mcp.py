@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -49,7 +49,7 @@ try:
 
     from earmark.gateway.mcp_lookup import Finder, lookup_arguments
     from earmark.gateway.mcp_schema import checked_arguments
-    from earmark.gateway.mcp_upstream import Unreachable, Upstream, stored, text_of
+    from earmark.gateway.mcp_upstream import Unreachable, Upstream, text_of
     from earmark.runtime import claims
 except ModuleNotFoundError as error:
     raise missing_extra("The MCP gateway", "mcp") from error
@@ -94,14 +94,16 @@ async def guarded(
     folder: Path,
     reconciler: Session,
     task_of: Callable[[_Context], Scope],
+    secrets: Sequence[str] = (),
 ) -> AsyncIterator[Server[Any]]:
     """The server, once the policy has been checked against the upstream's tools.
 
     Each call spends in `task_of(its context)`. Meanwhile `reconciler` looks unknown calls up.
+    `secrets` are masked in what is stored and logged.
     """
     try:
         async with anyio.create_task_group() as tasks:
-            upstream = Upstream(policy, folder, tasks)
+            upstream = Upstream(policy, folder, tasks, secrets)
             client, tools = await upstream.reach()
             _check_tools(name, policy, tools)
             handlers = _Handlers(name, policy, upstream, task_of)
@@ -236,35 +238,34 @@ class _Handlers:
             )
         except BaseException as error:
             if type(error) is MCPError:
-                return await _end_failed(begun, paid, _refusal(error.message), error.code)
+                return await self._end_failed(begun, paid, _refusal(error.message), error.code)
             operation = await claims.settle(begun, None, type(error).__name__)
             if isinstance(error, Exception):
                 raise outcome_unknown(operation) from None
             raise
         answer = _passed_on(answer)
         if answer.is_error:
-            return await _end_failed(begun, paid, answer)
-        await claims.settle(begun, Applied(stored(answer)))
+            return await self._end_failed(begun, paid, answer)
+        await claims.settle(begun, Applied(self._upstream.stored(answer)))
         return answer
+
+    async def _end_failed(
+        self, begun: guard.Guard, paid: Paid, error: types.CallToolResult, code: int | None = None
+    ) -> types.CallToolResult:
+        """The error's text may quote the arguments, so the model hears it and not the journal."""
+        text = text_of(error)
+        if (proof := paid.proof(text, code)) is not None:
+            await claims.settle(begun, NoEffect(f"the server's error matched {proof!r}"))
+            return _refusal(f"Not done. {text}")
+        cause = "an error from the tool" if code is None else f"the error {code}"
+        if paid.on_error == "charge":
+            await claims.settle(begun, Applied(self._upstream.stored(error)), cause, estimate=True)
+            return error
+        raise _Failed(text, operation=await claims.settle(begun, None, cause))
 
 
 class _Failed(OutcomeUnknown):
     """The server answered with an error that proves nothing. The message is the server's."""
-
-
-async def _end_failed(
-    begun: guard.Guard, paid: Paid, error: types.CallToolResult, code: int | None = None
-) -> types.CallToolResult:
-    """The error's text may quote the arguments, so the model hears it and the journal does not."""
-    text = text_of(error)
-    if (proof := paid.proof(text, code)) is not None:
-        await claims.settle(begun, NoEffect(f"the server's error matched {proof!r}"))
-        return _refusal(f"Not done. {text}")
-    cause = "an error from the tool" if code is None else f"the error {code}"
-    if paid.on_error == "charge":
-        await claims.settle(begun, Applied(stored(error)), cause, estimate=True)
-        return error
-    raise _Failed(text, operation=await claims.settle(begun, None, cause))
 
 
 async def _budget(inside: Scope) -> types.CallToolResult:

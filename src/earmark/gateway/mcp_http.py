@@ -42,8 +42,8 @@ class McpOverHttp:
             raise missing_extra("The MCP gateway", "mcp")
         self._name, self._policy, self._folder = name, policy, folder
         self._reconciler, self._authorize = reconciler, authorize
-        values = filter(None, (distinctive(secret(variable)) for variable in policy.variables))
-        self._secrets = [json.dumps(value, ensure_ascii=False)[1:-1].encode() for value in values]
+        self._secrets = [found for one in policy.variables if (found := distinctive(secret(one)))]
+        self._in_json = [json.dumps(s, ensure_ascii=False)[1:-1].encode() for s in self._secrets]
         self._app: ASGIApp | None = None
         self._fault: Exception | None = None
         self._tried, self._wanted = asyncio.Event(), asyncio.Event()
@@ -68,7 +68,9 @@ class McpOverHttp:
         from earmark.gateway.mcp import guarded
 
         async with (
-            guarded(self._name, self._policy, self._folder, self._reconciler, _task_of) as server,
+            guarded(
+                self._name, self._policy, self._folder, self._reconciler, _task_of, self._secrets
+            ) as server,
             (manager := StreamableHTTPSessionManager(server, stateless=True)).run(),
         ):
             self._app, self._fault = manager.handle_request, None
@@ -85,7 +87,7 @@ class McpOverHttp:
         async def without_secrets(message: Message) -> None:
             # A server may quote its key in an error. Each message holds whole JSON texts, and the
             # mask keeps their length.
-            for value in self._secrets if "body" in message else ():
+            for value in self._in_json if "body" in message else ():
                 message["body"] = message["body"].replace(value, b"*" * len(value))
             await send(message)
 

@@ -12,7 +12,7 @@ from mcp import types
 
 from earmark.gateway.mcp_policy import Answers, Fields, LookupTool, Paid, Policy, action_name
 from earmark.gateway.mcp_schema import fault_in
-from earmark.gateway.mcp_upstream import Upstream, stored, text_of
+from earmark.gateway.mcp_upstream import Upstream, text_of
 from earmark.ledger.flows import look_up
 from earmark.ledger.session import Session
 from earmark.spending.due import due_lookups, take_lookups
@@ -98,7 +98,9 @@ class Finder:
         answer = await client.session.call_tool(paid.lookup.tool, arguments, timeout)
         if _matches(answer, paid.lookup.no_effect):
             return NoEffect(f"{paid.lookup.tool} said that it had no effect")
-        return Applied(stored(_receipt(buy, answer))) if _found(answer, paid.lookup) else None
+        if not _found(answer, paid.lookup):
+            return None
+        return Applied(self._upstream.stored(_receipt(buy, answer)))
 
 
 def _found(answer: types.CallToolResult, lookup: LookupTool) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
@@ -33,8 +33,12 @@ class Unreachable(Unavailable):
 
 
 class Upstream:
-    def __init__(self, policy: Policy, folder: Path, tasks: TaskGroup) -> None:
-        self._policy, self._folder, self._tasks = policy, folder, tasks
+    """The server may quote one of `secrets`, which is then kept out of the ledger and the log."""
+
+    def __init__(
+        self, policy: Policy, folder: Path, tasks: TaskGroup, secrets: Sequence[str] = ()
+    ) -> None:
+        self._policy, self._folder, self._tasks, self._secrets = policy, folder, tasks, secrets
         self._env = {name: secret(name) for name in policy.pass_env}
         self._headers = {key: secret(name).strip() for key, name in policy.headers_env.items()}
         self._open: tuple[Client, Callable[[], None]] | None = None
@@ -64,9 +68,15 @@ class Upstream:
             return client, await _tools(client)
         except Exception as error:
             check = "command" if self._policy.command else "url and headers_env"
+            cause = _cause(error, self._secrets)
             raise Unreachable(
-                f"The MCP server could not be reached: {_cause(error)}. Check its {check}."
+                f"The MCP server could not be reached: {cause}. Check its {check}."
             ) from None
+
+    def stored(self, answer: CallToolResult) -> Any:
+        """An answer as the ledger keeps it, for a repeat of the call."""
+        dumped = answer.model_dump(mode="json", by_alias=True, exclude_unset=True)
+        return _masked(dumped, self._secrets)
 
     def _is_lost(self, error: MCPError) -> bool:
         if self._policy.command:
@@ -87,7 +97,7 @@ class Upstream:
         except Exception as error:
             if not started:
                 raise
-            log.warning("The connection to the MCP server ended: %s.", _cause(error))
+            log.warning("The connection to the MCP server ended: %s.", _cause(error, self._secrets))
             if self._open is not None and self._open[0] is client:
                 self._open = None
 
@@ -136,20 +146,25 @@ def text_of(answer: CallToolResult) -> str:
     return "\n".join(part.text for part in answer.content if isinstance(part, TextContent))
 
 
-def stored(answer: CallToolResult) -> dict[str, Any]:
-    """An answer as the ledger keeps it, for a repeat of the call."""
-    return answer.model_dump(mode="json", by_alias=True, exclude_unset=True)
+def _masked(value: Any, secrets: Sequence[str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _masked(inner, secrets) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_masked(inner, secrets) for inner in value]
+    for one in secrets if isinstance(value, str) else ():
+        value = value.replace(one, "*" * len(one))
+    return value
 
 
-def _cause(error: BaseException) -> str:
+def _cause(error: BaseException, secrets: Sequence[str]) -> str:
     """Not any error's text, which could quote a header or an address with a key in it."""
     match error:
         case BaseExceptionGroup():
-            return _cause(error.exceptions[0])
+            return _cause(error.exceptions[0], secrets)
         case OSError(strerror=str(text), filename=file):
             return f"{text} ({shown(str(file))})" if file else text
         case MCPError():
-            return shown(error.message)
+            return shown(_masked(error.message, secrets))
         case Unreachable():
             return str(error)
     return type(error).__name__

@@ -9,6 +9,7 @@ from decimal import ROUND_FLOOR, Decimal
 
 from pydantic_core import to_json
 
+from earmark.gateway.table import KEY_HEADERS
 from earmark.metering.holding import about_hold
 from earmark.values.amount import Amount
 from earmark.values.clock import stamp
@@ -28,7 +29,6 @@ PATHS = {
 }
 """All that goes upstream, as a method and a path after `/v1`."""
 
-_CREDENTIALS = ("authorization", "x-api-key", "api-key")
 _SENT = re.compile(
     rb"(anthropic|openai|x-stainless|x-claude-code|x-codex|x-openai)-[\w-]+|accept|content-type"
     rb"|user-agent|version|originator|session[_-]id|x-app|x-client-request-id|traceparent"
@@ -51,7 +51,7 @@ _ANTHROPIC_TYPES = {
 
 def credentials(headers: Mapping[str, str]) -> list[bytes]:
     """Whatever the agent sent as its key."""
-    sent = (headers.get(name, "").rpartition(" ")[2] for name in _CREDENTIALS)
+    sent = (headers.get(name, "").rpartition(" ")[2] for name in KEY_HEADERS)
     return [one.encode("latin-1") for one in sent if len(one) >= 2 * _MIN_SECRET]
 
 

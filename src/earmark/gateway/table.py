@@ -15,6 +15,8 @@ from earmark.values.validation import invalid
 M = TypeVar("M", bound=BaseModel)
 
 SHORTEST_SECRET = 12
+KEY_HEADERS = ("authorization", "x-api-key", "api-key")
+"""Where the SDKs send a key."""
 
 
 def named(kind: str, tables: object) -> dict[str, dict[str, Any]]:
