@@ -388,6 +388,19 @@ def test_a_reversal_is_sent_only_where_it_is_named(ledger, alice, news, listener
     assert heard["data"]["text"] == text
 
 
+def test_a_pending_payment_is_news_only_once_it_is_overdue(alice, news, clock):
+    @earmark.action(cost="1 USD", key="{order}")
+    def refund(order: str):
+        raise earmark.Pending(within=timedelta(days=3))
+
+    with alice.task("team"), pytest.raises(earmark.OutcomeUnknown):
+        refund("a")
+    clock.advance(timedelta(days=3, seconds=-1))
+    assert news() == []
+    clock.advance(1)
+    assert [heard["type"] for heard in news()] == ["earmark.unknown"]
+
+
 def test_each_notification_hears_of_an_unknown_at_its_own_time(
     ledger, alice, news, listener, clock
 ):

@@ -1,10 +1,14 @@
 """A payment after its call: pending, reversed, recorded from outside, and amended."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from support import postgres
+from support.cli import in_process
 from support.spending import figures, refused, reserved
+from support.sql import sql
 
 import earmark
 from earmark import Applied, NoEffect, Pending
@@ -342,3 +346,65 @@ def test_outside_spend_counts_for_its_customer_past_every_rule(ledger, alice, ra
     with alice.task("task", labels={"customer": "re_2"}), refused("approval_required"):
         bank.refund("B", 1)
     assert bank.keys == []
+
+
+def test_many_at_once_record_and_reverse_it_once(ledger, alice, reopen):
+    def record(one):
+        return one.record("task", "30 SYN", action="refund", reference="re_1").id
+
+    ledger.record("task", "5 SYN", action="refund", reference="re_0")
+    ledgers = [reopen() for _ in range(4)]
+    with ThreadPoolExecutor(4) as threads:
+        [id] = set(threads.map(record, ledgers))
+        assert figures(ledger)[1] == 35
+        list(threads.map(lambda one: one.reverse(id, reason="returned"), ledgers))
+    assert figures(ledger)[1] == 5
+
+
+def test_reports_date_each_change_when_it_is_booked(ledger, ask, dana, rae, clock):
+    def net(month):
+        since, until = (datetime(2026, m, 1, tzinfo=UTC) for m in (month, month + 1))
+        return sum(row.net.value for row in ledger.report("task", since=since, until=until))
+
+    paid, slip = ask().id, ask(TimeoutError(), order="B").id
+    dana.resolve(slip, Applied(amount="50 SYN"))
+    rae.credit(paid, "15 SYN", key="note")
+    clock.advance(30 * DAY)
+    rae.reverse(paid, reason="returned")
+    dana.resolve(slip, Applied(amount="5 SYN"), amend=True)
+    rae.record("task", "7 SYN", action="x", reference="r", at=datetime(2026, 2, 9, tzinfo=UTC))
+    clock.advance(31 * DAY)
+    dana.resolve(paid, Applied())
+    assert [net(month) for month in (2, 3, 4, 5)] == [7, 75, -70, 25]
+
+
+@pytest.mark.backends("sqlite")
+@pytest.mark.parametrize("flag", ["reversed", "outside"])
+def test_verify_holds_the_flags_to_the_journal(ledger, database, alice, rae, flag):
+    rae.reverse(rae.record("task", "5 SYN", action="x", reference="r").id, reason="returned")
+    sql(database, f"UPDATE operations SET {flag} = 0")
+    assert "disagrees with the journal on whether" in " ".join(ledger.verify().problems)
+    sql(database, f"UPDATE operations SET {flag} = 1")
+
+
+@pytest.mark.backends("sqlite")
+def test_a_copy_keeps_all_of_it(postgres_server, tmp_path, clock, bank):
+    told, original = [], str(tmp_path / "original.db")
+    bank.refund.settled(lambda operation, call: told.append(operation.reversed))
+    with earmark.connect(original, clock=clock) as ledger:
+        ledger.set_budget("task", limits="100 SYN", spenders="alice")
+        bank.answers = ["paid", Pending("re_2")]
+        with ledger.acting_as("alice").task("task"), refused("outcome_unknown"):
+            bank.refund("A", 40), bank.refund("B", 10)
+        [paid] = ledger.operations(state="succeeded")
+        ledger.credit(paid.id, "15 SYN", key="note")
+        ledger.reverse(paid.id, reason="returned")
+        ledger.record("task", "3 SYN", action="refund", reference="re_3", key="C")
+        before = list(ledger.operations())
+    with postgres.schema(postgres_server) as url:
+        assert in_process("copy", url, "--db", original).code == 0
+        with earmark.connect(url, clock=clock) as copied:
+            assert (list(copied.operations()), copied.inbox()) == (before, [])
+            earmark.Worker(copied, [bank.refund]).drain()
+            assert str(copied.resolve(paid.id, Applied()).credited) == "15 SYN"
+            assert (told, figures(copied)[:2]) == ([False, True], (10, 28))

@@ -103,6 +103,8 @@ def test_anything_else_is_read_or_refused_by_name(noise):
         ('A,1.234,USD,2026-03-20\nB,"5,50",USD,2026-03-20', "Line 2: '1.234' is ambiguous"),
         ("A,1,234.50,USD,2026-03-20", "Line 2: It has more cells"),
         ("A,5,USD,03/04/2026", "the day may come first or the month"),
+        ("A,5,USD,13/04/2026\nB,5,USD,04/14/2026", "Some dates have the day first"),
+        ("A,5,USD,13/04/2026\nB,5,USD,31/04/2026", "Line 3.*is not a date"),
         ("A,5,USD,2026-03", "names no day"),
         ("A,5,USD,46101", "is not a date"),
         ("A,5,USD", "is not a date"),
@@ -153,3 +155,12 @@ def test_headings_that_do_not_fit(data, named, cause):
 )
 def test_stripes_exports(export):
     assert rows(export, {}, ZoneInfo("Europe/Berlin")) == [("re_1", 12_500_000, "USD", NOON)]
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [("3/2/2026 9:05", "3/20/2026 12:00 PM"), ("02.03.2026 09:05", "20.03.2026 12:00:00")],
+)
+def test_one_date_shows_whether_the_others_have_the_day_first(dates):
+    found = rows("Ref,Sum,Cur,Day\nA,1,USD,{}\nB,1,USD,{}".format(*dates))
+    assert [at for *_, at in found] == [datetime(2026, 3, 2, 9, 5, tzinfo=UTC), NOON]

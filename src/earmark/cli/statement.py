@@ -47,6 +47,8 @@ _CATEGORIES = {
 }
 _SIGNED = re.compile(r"([-+(]?)[$€£¥]?([-+]?)([0-9.,]+)[$€£¥]?([-)]?)")
 _GROUPED_BY_POINTS = re.compile(r"[1-9][0-9]{0,2}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})")
+_YEAR_LAST = re.compile(r"([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4})((?:[ ,T].*)?)")
+_NO_DATE_YET = datetime.min.replace(tzinfo=UTC)
 _POINT_OR_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
@@ -108,6 +110,10 @@ class _Reader:
         self._may_have_decimal_commas = False
         self._unclear: tuple[int, str] | None = None
         """The first amount, with its line, whose point may mark either decimals or thousands."""
+        self._day_comes_first: set[bool] = set()
+        """What dates such as 25/03/2026 have shown."""
+        self._undated: dict[int, str] = {}
+        """Dates such as 03/04/2026, by line, which wait for the rest of the file."""
 
     def read(self, lines: Iterator[str]) -> Statement:
         top = list(islice(lines, _LINES_ABOVE_HEADER + 1))
@@ -127,6 +133,9 @@ class _Reader:
                 if line > MAX_ROWS:
                     raise InvalidInput(f"A statement has at most {MAX_ROWS:,} lines. Split it.")
                 line = number + reader.line_num + 1
+            for place, row in enumerate(rows):
+                if (line := row.line) in self._undated:
+                    rows[place] = row._replace(at=self._in_files_order(self._undated.pop(line)))
         except csv.Error as error:
             raise InvalidInput(
                 f"Line {line} is not valid CSV: {error}. Check its quotes."
@@ -204,7 +213,7 @@ class _Reader:
             return self._stripe_row(line, cell)
         micros, unit = self._money(line, cell["amount"], cell["unit"])
         return Row(
-            line, _reference(cell["reference"]), None, micros, unit, self._time(cell["date"])
+            line, _reference(cell["reference"]), None, micros, unit, self._date(line, cell["date"])
         )
 
     def _stripe_row(self, line: int, cell: dict[str, str]) -> Row | None:
@@ -215,7 +224,7 @@ class _Reader:
         is_own = cell.get("own amount") and cell.get("own unit") and "amount" not in self._named
         figures = ("own amount", "own unit") if is_own else ("amount", "unit")
         micros, unit = self._money(line, *(cell[part] for part in figures))
-        at, doubt = self._time(cell["date"]), None
+        at, doubt = self._date(line, cell["date"]), None
         if category == "charge":
             reference, key = cell.get("intent") or reference, cell.get("payment key")
         elif not reference.startswith(_REFUNDS):
@@ -238,6 +247,25 @@ class _Reader:
         amount = Amount(number, unit)
         is_negative = {"-", "("} & {found[1], found[2], found[4]}
         return -amount.micros if is_negative else amount.micros, amount.unit
+
+    def _date(self, line: int, text: str) -> datetime:
+        if (found := _YEAR_LAST.fullmatch(text)) is None:
+            return self._time(text)
+        if max(first := int(found[1]), second := int(found[2])) > 12:
+            self._day_comes_first.add(first > second)
+        self._undated[line] = text
+        return _NO_DATE_YET
+
+    def _in_files_order(self, text: str) -> datetime:
+        """Whether the day or the month comes first is shown by the file's other dates, or by none."""
+        if len(self._day_comes_first) > 1:
+            raise InvalidInput(
+                "Some dates have the day first, and others the month. Use the file as it was exported."
+            )
+        if not self._day_comes_first or (found := _YEAR_LAST.fullmatch(text)) is None:
+            return self._time(text)
+        day, month = found.group(1, 2) if True in self._day_comes_first else found.group(2, 1)
+        return self._time(f"{found[3]}-{month:0>2}-{day:0>2}{found[4]}")
 
     def _time(self, text: str) -> datetime:
         with suppress(ValueError):  # Most exports have this form, which is far quicker to read.

@@ -138,7 +138,7 @@ def finder_of(target: Any) -> Any:
     lookup: Any = getattr(target, "lookup", None)
     find: Any = getattr(lookup, "_earmark_find", None)
     # A wrapper of someone's own copies the attribute, and must not be passed over.
-    if find is None or find is not getattr(lookup, "__wrapped__", None):
+    if find is None or find != getattr(lookup, "__wrapped__", None):
         return lookup
     return partial(find, lookup.__self__) if inspect.ismethod(lookup) else find
 
