@@ -9,7 +9,7 @@ import apsw
 import pytest
 from support.tenants import ACTORS, CLAIM, populate
 
-from earmark import admission, audit, notifications, spending, tokens
+from earmark import admission, audit, backtest, notifications, spending, tokens
 from earmark.server.commands import COMMANDS
 from earmark.store.command import Command
 from earmark.testing import ManualClock
@@ -122,6 +122,7 @@ GUARDED = {
     ),
     "notifications": ("admin", {}),
     "remove_notification": ("admin", {"name": "acme-hook"}),
+    "backtest_policy": ("admin", {"policy": {}, "period": 60}),
     "apply_policy": ("admin", {"policy": {"budgets": {"acme": {"limits": ["1 USD"]}}}}),
     "why": (READERS, {"id": "acme-paid"}),
     "export_page": (READERS, {"kind": "operations", "budget": "acme"}),
@@ -196,7 +197,7 @@ def world(tmp_path_factory, open_site):
 def test_the_tables_name_every_command():
     declared = {
         value.name
-        for package in (spending, admission, audit, notifications, tokens)
+        for package in (spending, admission, audit, backtest, notifications, tokens)
         for found in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
         for value in vars(import_module(found.name)).values()
         if isinstance(value, Command)

@@ -13,6 +13,8 @@ import typer
 
 from earmark.admission.policy import Change, Effect, RuleChange, apply_policy
 from earmark.admission.policy_tables import heading, rule_heading
+from earmark.backtest.command import backtest
+from earmark.cli.backtest import emit_backtest, show_backtest
 from earmark.cli.common import (
     DEFAULT_DB,
     As,
@@ -25,6 +27,7 @@ from earmark.cli.common import (
     say,
     warn,
 )
+from earmark.cli.options import seconds_in
 from earmark.cli.policy_file import DEFAULT_FILE, read_policy
 from earmark.values.data import dumps
 from earmark.values.errors import InvalidInput
@@ -37,6 +40,14 @@ def apply(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")
     ] = False,
+    period: Annotated[
+        str | None,
+        typer.Option(
+            "--backtest",
+            metavar="PERIOD",
+            help="Try the file on the calls of the last 30d, say, and change nothing.",
+        ),
+    ] = None,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
@@ -50,6 +61,9 @@ def apply(
     # A gateway reads its own table when it starts, so those are only checked.
     served = {key: policy.pop(key) for key in ("gateways", "mcp") if key in policy}
     gateways = _gateways(file, served) if served else []
+    if period is not None:
+        _backtest(file, policy, seconds_in(period), db, actor, as_json)
+        return
     if has_ledger(db):
         changes = _apply(file, policy, db, actor, dry_run)
     else:
@@ -89,6 +103,19 @@ def _apply(
             raise _refusal(file, error) from None
 
 
+def _backtest(
+    file: Path, policy: dict[str, Any], seconds: float, db: str, actor: str | None, as_json: bool
+) -> None:
+    with opened(db, actor) as ledger:
+        try:
+            found = run(ledger, backtest, policy, seconds)
+        except InvalidInput as error:
+            raise _refusal(file, error) from None
+    for note in found.notes:
+        warn(f"! {note}")
+    (emit_backtest if as_json else show_backtest)(found)
+
+
 def _gateways(file: Path, served: Mapping[Any, Any]) -> list[str]:
     from earmark.gateway.mcp_policy import warnings
     from earmark.gateway.policy import Tables
@@ -104,7 +131,12 @@ def _gateways(file: Path, served: Mapping[Any, Any]) -> list[str]:
 
 
 def _refusal(file: Path, error: InvalidInput) -> InvalidInput:
-    lines = str(error).removeprefix("apply_policy: policy: ").split("\n")
+    lines = (
+        str(error)
+        .removeprefix("apply_policy: policy: ")
+        .removeprefix("backtest_policy: ")
+        .split("\n")
+    )
     return InvalidInput("\n  ".join([f"Nothing in {file} was applied.", *lines]))
 
 

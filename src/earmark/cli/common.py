@@ -131,10 +131,14 @@ def run(ledger: Ledger, command: Command[P, R], /, *args: P.args, **kwargs: P.kw
 
 def emit(value: Any) -> None:
     """Print data or records as one line of JSON."""
+    typer.echo(json_line(value))
+
+
+def json_line(value: Any) -> str:
     text = dumps(plain(public(value), sys.maxsize, depth=2 * MAX_DEPTH))
     if not text.isprintable():
         text = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
-    typer.echo(text)
+    return text
 
 
 def public(value: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 from earmark.admission import jobs, policy, resources, routed, schedules, sources
 from earmark.audit import export, find, forget, matching, refused, retention
+from earmark.backtest.command import backtest
 from earmark.ledger.front import SERVED
 from earmark.spending import (
     budgets,
@@ -49,6 +50,7 @@ _WITH_NO_METHOD: dict[str, tuple[Command[..., Any], ...]] = {
         following.follow_payment,
         matching.payments_named,
         matching.payments_between,
+        backtest,
         estimates.estimated,
         unused.unused_limits,
         due.due_lookups,

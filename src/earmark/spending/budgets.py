@@ -95,15 +95,18 @@ def with_settings(before: Budget, changes: Mapping[str, Any]) -> Budget:
 
 def change_budget(tx: Tx, before: Budget | None, after: Budget) -> Budget:
     """Check and store what an admin has set, rules included."""
-    _check(after)
-    above = existing(tx, after.path.rpartition("/")[0]) if "/" in after.path else []
-    for rule in after.rules:
-        checks.check_rule(rule, votes.approvers([*above, after]))
+    check_budget(existing(tx, after.path.rpartition("/")[0]) if "/" in after.path else [], after)
     if before is not None and (after, after.rules) == (before, before.rules):
         return before
     budget = put_budget(tx, before, after)
     note_roles(tx, before, budget)
     return budget
+
+
+def check_budget(above: checks.Budgets, budget: Budget) -> None:
+    _check(budget)
+    for rule in budget.rules:
+        checks.check_rule(rule, votes.approvers([*above, budget]))
 
 
 def _check(budget: Budget) -> None:

@@ -73,11 +73,11 @@ def _run_or_ask(attempt: Attempt, known: Known, request: requests.Chosen) -> Ver
         return requests.ask(attempt, known, request, standing)
     if attempt.ask_only:
         return proceed(None)
-    if refusal := standing.ruling.refusal or _exceeded(reserved, known):
+    if refusal := standing.ruling.refusal or exceeded(reserved, known):
         return (
             replay(None) if fitting.is_worth_waiting(attempt, refusal, known) else refuse(refusal)
         )
-    reserved = _as_ruled(reserved, standing)
+    reserved = as_ruled(reserved, standing)
     operation = transitions.claimed(reserved, attempt.claim, known.now, attempt.deadline_after)
     operation = replays.as_try(operation, attempt, known.earlier)
     if (quote.amount, quote.also) != (attempt.proposal.amount, attempt.proposal.also):
@@ -120,9 +120,9 @@ def reserve(
     standing = people.standing(quote, approval.votes, operation, known)
     if standing.ruling.refusal is None and standing.missing:
         return requests.ask_again(quote, approval, standing, known)
-    if refusal := standing.ruling.refusal or _exceeded(operation, known):
+    if refusal := standing.ruling.refusal or exceeded(operation, known):
         return refuse(refusal)
-    operation = _as_ruled(operation, standing)
+    operation = as_ruled(operation, standing)
     facts = {"quote": quote.id, "approval": approval.id, "amount": quote.amount}
     return proceed(
         operation,
@@ -316,7 +316,7 @@ def reservation(id: str, ordinal: int, quote: Quote, approval_id: str, known: Kn
     )
 
 
-def _exceeded(operation: Operation, known: Known) -> meters.Exceeded | None:
+def exceeded(operation: Operation, known: Known) -> meters.Exceeded | None:
     # Limits may have changed their units since the quote was made.
     checks.check_units(known.budgets, operation.amount.unit, operation.rates, operation.also)
     return meters.first_exceeded(
@@ -324,7 +324,7 @@ def _exceeded(operation: Operation, known: Known) -> meters.Exceeded | None:
     )
 
 
-def _as_ruled(operation: Operation, standing: people.Standing) -> Operation:
+def as_ruled(operation: Operation, standing: people.Standing) -> Operation:
     if not standing.ruling.observed and not standing.grants:
         return operation
     grants = tuple(map(meters.grant_name, standing.grants)) or None

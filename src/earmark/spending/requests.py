@@ -123,7 +123,7 @@ def ask(attempt: Attempt, known: Known, chosen: Chosen, standing: Standing) -> V
         return ask_again(stored, approval, standing, known)
     changes = [
         *(change for old, why in chosen.outdated for change in withdraw(old, why)),
-        *store(quote),
+        *store(quote, chosen.quote.asked or ()),
         MoveApproval(quote, None, approval),
         Put(Requests(attempt.identity, (*chosen.kept, quote.id))),
     ]
@@ -151,9 +151,11 @@ def close(attempt: Attempt, known: Known, used: Quote) -> Iterator[Change]:
         yield Remove(Requests(attempt.identity, ()))
 
 
-def store(quote: Quote) -> list[Change]:
+def store(quote: Quote, inherited: Sequence[Asked] = ()) -> list[Change]:
+    """`inherited` rules ask because they asked about an earlier form of the call."""
     facts: dict[str, Any] = {"action": quote.action, "amount": quote.amount, "digest": quote.digest}
     facts["labels"] = labels_digest(quote)
+    facts["inherits"] = [(asked.budget, asked.rule) for asked in inherited] or None
     made = journal(quote.budget, "quote.made", quote.id, budget=quote.budget, **facts)
     return [made, Put(quote), Index(quote)]
 
