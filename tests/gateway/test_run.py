@@ -303,5 +303,5 @@ def test_the_summary_counts_observed_calls_and_names_a_tool_by_its_action(ledger
     assert capsys.readouterr().err.splitlines()[1:] == [
         "  buy  2 calls  2 USD",
         "The limit stopped nothing.",
-        "Observed rules would have stopped 1 call. See `earmark report --observed`.",
+        "Observed rules would have stopped 1 call. See `earmark report eng --observed`.",
     ]

@@ -99,10 +99,8 @@ def show(summary: Summary) -> None:
     if lowered := sum(line.lowered for line in summary.lines):
         say(f"To fit the limit, {counted(lowered, 'call')} had less room to answer.", err=True)
     if observed := sum(line.observed for line in summary.lines):
-        calls = counted(observed, "call")
-        say(
-            f"Observed rules would have stopped {calls}. See `earmark report --observed`.", err=True
-        )
+        calls, report = counted(observed, "call"), f"earmark report {summary.task} --observed"
+        say(f"Observed rules would have stopped {calls}. See `{report}`.", err=True)
     for refused in summary.refused:
         calls = counted(refused.count, "call")
         if refused.code == Code.OVER_BUDGET:
