@@ -103,6 +103,17 @@ def test_a_respelled_key_is_known_after_its_text_is_pruned(declare, sent, ledger
     assert len(sent) == 2
 
 
+def test_a_respelled_key_is_known_after_it_is_forgotten(declare, sent, ledger):
+    pay = declare(before, key="{order}", labels={"order": "{order}"})
+    pay("A-1 "), pay(7)
+    ledger.forget("task", "order", "A-1"), ledger.forget("task", "order", "7")
+    assert [operation.key for operation in ledger.operations()] == [None, None]
+    for order in ("A-1", "7"):
+        with refused("conflict"):
+            pay(order)
+    assert len(sent) == 2
+
+
 def test_a_decline_in_one_spelling_leaves_the_key_free_once(declare, sent):
     pay = declare(before, NoEffect("declined"), NoEffect("declined"), key="{order}")
     pay("7 "), pay(7)

@@ -43,7 +43,7 @@ def effort_of(backend, work):
 
     def measured(connection, statements):
         rows, (text, _) = exchange(connection, statements), statements[-1]
-        if text.startswith("SELECT"):
+        if text.startswith("SELECT") and not re.search("pg_|set_config", text):
             most[text] = max(most[text], measure(exchange, connection, statements[-1]))
         return rows
 
