@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 
@@ -22,6 +22,7 @@ from earmark.store.journal import Entry
 from earmark.store.tx import Tx
 from earmark.values.clock import stamp
 from earmark.values.errors import Denied, NotFound, escaped
+from earmark.values.records import replace
 
 MAX_STEPS = 500
 _OPENING_STEPS = 100

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import inspect
 import sys
@@ -27,6 +26,7 @@ from earmark.values.amount import Amount
 from earmark.values.clock import duration
 from earmark.values.errors import InvalidInput
 from earmark.values.names import check_id
+from earmark.values.records import replace
 from earmark.values.validation import unknown_key
 
 P = ParamSpec("P")
@@ -178,7 +178,9 @@ class Guarded:
         ):
             amount = self._actual(evidence.result)
         stored = self._signature.stored_form(evidence.result)
-        return dataclasses.replace(evidence, result=stored, amount=amount)
+        return replace(
+            evidence, result=stored, amount=None if amount is None else Amount.parse(amount)
+        )
 
     async def _apply_async(self, call: Call) -> Applied | NoEffect:
         """The bare function, as `check_receiver` tries it. The ledger never dispatches to this."""

@@ -47,11 +47,13 @@ def save(tx: Tx, budgets: checks.Budgets, before: Operation | None, after: Opera
         for (name, ends, unit, _), (held, committed, _) in totals.items()
         if ends == MAX_INTEGER and held + committed > 0
     }
-    if more:
-        _check_room(load(tx, counting), counting, more)
-    add(tx, totals)
-    if more:
-        _announce(tx, budgets, more)
+    if not more:
+        add(tx, totals)
+    else:
+        counters = load(tx, counting)
+        _check_room(counters, counting, more)
+        add(tx, totals)
+        _announce(tx, budgets, counters, more)
     if after.erased and after.result is not None:
         # Late evidence must not bring back what no label now leads to.
         after = replace(after, result=None, result_gone=True)
@@ -85,22 +87,20 @@ def _check_room(counters: Counters, counting: list[Meter], more: _Growth) -> Non
             )
 
 
-def _announce(tx: Tx, budgets: checks.Budgets, more: _Growth) -> None:
+def _announce(tx: Tx, budgets: checks.Budgets, before: Counters, more: _Growth) -> None:
     """Tell of each budget whose use has passed a whole percent. Most calls pass none."""
     now = to_micros(tx.now)
     for budget in budgets:
-        if not budget.declared or not budget.limits:
-            continue
-        meter = meters.meter_of(budget)
-        counters = {meter.name: tx.select(CURRENT_COUNTERS, meter.name)}
-        for limit in meter.limits:
-            added, capacity = more.get((meter.name, limit.amount.unit)), limit.amount.micros
-            if added and capacity and limit.window is not Window.CALL:
-                held, committed, _ = meters.use(meter, limit, counters, now)
-                percent = 100 * (held + committed) // capacity
-                if percent > 100 * (held + committed - added) // capacity:
-                    filled = meters.balance(meter, limit, counters, tx.now)
-                    tx.ports.post(tx, news.budget_filled(filled, percent))
+        for limit in budget.limits if budget.declared else ():
+            meter, capacity = meters.meter_of(budget), limit.amount.micros
+            added = more.get((meter.name, limit.amount.unit))
+            if not added or not capacity or limit.window is Window.CALL:
+                continue
+            used = sum(meters.use(meter, limit, before, now)[:2])
+            if 100 * (used + added) // capacity > 100 * used // capacity:
+                filled = meters.balance(meter, limit, load(tx, [meter]), tx.now)
+                percent = 100 * (filled.held.micros + filled.committed.micros) // capacity
+                tx.ports.post(tx, news.budget_filled(filled, percent))
 
 
 def _check_fits(path: str, unit: str, total: int) -> None:

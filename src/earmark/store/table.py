@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import lru_cache
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, is_not
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from earmark.values.amount import from_micros
@@ -89,12 +90,15 @@ class Table(Generic[R]):
         self._unstored = {name: getattr(record, name) for name in fields[len(self._fields) :]}
         self._values = attrgetter(*self._fields)
         self._codecs = [(i, codecs[name]) for i, name in enumerate(self._fields) if name in codecs]
-        self._writers = {i: codec.write for i, codec in self._codecs}
+        self._writers = {name: codec.write for name, codec in codecs.items()}
         self._amounts = [i for i, codec in self._codecs if codec is MICROS]
         self._key = key_columns = [*map(self.column, key)]
         self._key_values = attrgetter(*key)
         # Setting a key, even to what it is, makes a database move the row and check its references.
         self._changeable = [i for i, name in enumerate(self._fields) if name not in key]
+        # Two more are asked for, so that one field or none still comes as a tuple.
+        changeable = [self._fields[i] for i in self._changeable]
+        self._changeable_values = attrgetter(*changeable, *self._fields[:1] * 2)
         columns = [*map(self.column, self._fields)] + ["unit"] * bool(self._amounts)
         listed = ", ".join(f'"{name}"' for name in columns)
         self._by_key = " AND ".join(f'"{name}" = ?' for name in key_columns)
@@ -126,8 +130,8 @@ class Table(Generic[R]):
 
     def written(self, record: R, field: str) -> Any:
         """One field as its column has it."""
-        write = self._writers.get(self._fields.index(field))
-        return write(getattr(record, field)) if write else getattr(record, field)
+        value, write = getattr(record, field), self._writers.get(field)
+        return value if write is None or value is None else write(value)
 
     def added(self, record: R | None, amounts: R) -> R:
         """The sum of two rows with one key, in a table whose other columns are all integers."""
@@ -165,7 +169,10 @@ class Table(Generic[R]):
                     values[i] = from_micros(values[i], unit)
         # A frozen record's own __init__ takes several times as long.
         record = object.__new__(self._record)
-        vars(record).update(zip(self._fields, values, strict=False), **self._unstored)
+        fields = dict(zip(self._fields, values, strict=False))
+        object.__setattr__(
+            record, "__dict__", fields | self._unstored if self._unstored else fields
+        )
         return record
 
     def insertion(self, record: R) -> Statement:
@@ -185,8 +192,8 @@ class Table(Generic[R]):
             return f"DELETE FROM {self.name} WHERE {self._by_key}", key
         if stored is None:
             return self.insertion(record)
-        old, values = self._values(stored), self._values(record)
-        changed = tuple([i for i in self._changeable if old[i] is not values[i]])
+        old, values = self._changeable_values(stored), self._changeable_values(record)
+        changed = tuple(compress(self._changeable, map(is_not, old, values)))
         if not changed:
             return None
         if (sql := self._updates.get(changed)) is None:
@@ -194,12 +201,7 @@ class Table(Generic[R]):
             sql = self._updates[changed] = (
                 f"UPDATE {self.name} SET {assignments} WHERE {self._by_key}"
             )
-        write = self._writers
-        new = [
-            write[i](values[i]) if i in write and values[i] is not None else values[i]
-            for i in changed
-        ]
-        return sql, [*new, *key]
+        return sql, [*[self.written(record, self._fields[i]) for i in changed], *key]
 
 
 class Query(Generic[R]):

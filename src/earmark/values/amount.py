@@ -46,7 +46,9 @@ class Amount:
         if isinstance(amount, Amount):
             # A balance can be negative or huge, and must not come back in as a price.
             return amount if 0 <= amount.micros <= MAX_MICROS else cls(amount.value, amount.unit)
-        return read_amount(amount, "'12.50 USD'")
+        # Most calls of an action cost one of a few amounts.
+        read = _read_again if type(amount) is str and len(amount) < MAX_NUMBER else read_amount
+        return read(amount, "'12.50 USD'")
 
     @property
     def value(self) -> Decimal:
@@ -90,6 +92,9 @@ def read_amount(amount: object, example: str) -> Amount:
     else:
         cause = "it needs a number and a unit"
     raise InvalidInput(f"{shown(amount)} is not an amount: {cause}. Write it as {example}.")
+
+
+_read_again = lru_cache(1024)(read_amount)
 
 
 def text_schema(parse: Any) -> core_schema.CoreSchema:

@@ -16,5 +16,5 @@ else:
         The record must have a __dict__, so no slots.
         """
         copy = object.__new__(type(record))
-        copy.__dict__.update(record.__dict__, **changes)
+        object.__setattr__(copy, "__dict__", record.__dict__ | changes)
         return copy
