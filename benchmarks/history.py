@@ -9,12 +9,15 @@ from collections import Counter
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from hashlib import sha256
+from types import SimpleNamespace
 
 import apsw
 import psycopg
 from shop import PATH, Shop
 
 import earmark
+from earmark.spending import terms
+from earmark.spending.labelled import labels_digest
 from earmark.spending.meters import meters_for, tally
 from earmark.values.clock import from_epoch, to_micros
 from earmark.values.digest import fingerprint
@@ -25,14 +28,15 @@ SECOND, DAY = 10**6, 86_400 * 10**6
 TASK = f"{PATH}/done"
 
 
-def fill(url, operations=0, events=0, tasks=0):
+def fill(url, operations=0, events=0, tasks=0, customers=0):
     """Add that many finished calls, events with finished jobs, and tasks, under acme/support/team.
 
-    The first calls have a task each, as far as `tasks` go. Every job has one too.
+    The first calls have a task each, as far as `tasks` go. Every job has one too. The key of
+    call n is `order_of(n)`. With `customers`, it has a reference and the labels `labels_of(n, ...)`.
     """
     shop = Shop(url)
     with shop.ledger as ledger:
-        with shop.agent.task(TASK, limit="5 USD"):
+        with shop.agent.task(TASK, limit="5 USD", labels=labels_of(-1, customers)):
             shop.call()
         ledger.set_workflow("past", actor="agent", budget=PATH, sources=["past"])
         job_id = ledger.deliver("past", earmark.Event(id="first", workflow="past")).job_id
@@ -42,6 +46,7 @@ def fill(url, operations=0, events=0, tasks=0):
     count = max(operations, events, tasks)
     with (Postgres if url.startswith("postgres") else SQLite).loading(url) as db:
         past = Past(db, operation, job_id, to_micros(operation.created_at) - count * SECOND)
+        past.customers = customers
         for start in range(0, count, BATCH):
             for n in range(start, min(count, start + BATCH)):
                 if n < events:
@@ -54,7 +59,19 @@ def fill(url, operations=0, events=0, tasks=0):
         past.finish(budgets)
 
 
+def order_of(n):
+    return f"past-{n}"
+
+
+def labels_of(n, customers):
+    if not customers:
+        return {}
+    return {"customer": f"c{n % customers}", "order": order_of(n), "payee": f"p{n % 100}"}
+
+
 class Past:
+    customers = 0
+
     def __init__(self, db, operation, job_id, start):
         self.db, self.operation, self.job_id, self.start = db, operation, job_id, start
         self.originals = {
@@ -70,7 +87,7 @@ class Past:
                 ("journal", "subject", job_id),
             ]
         }
-        self.rows = {table: [] for table in self.originals}
+        self.rows = {table: [] for table in (*self.originals, "terms")}
         self.entries = {
             subject: db.select(f"SELECT * FROM journal WHERE subject = '{subject}' ORDER BY seq")
             for subject in (TASK, operation.id, "past/first", job_id)
@@ -79,13 +96,14 @@ class Past:
         self.seq, self.hash = head["seq"], head["hash"]
         self.ledger_id = db.select("SELECT id FROM earmark")[0]["id"]
         self.document = _document(self.originals["quotes"], operation.amount)
+        self.labels_digest = labels_digest(operation)
         self.days = Counter()
 
     def job(self, n):
         at, id, event = self.start + n * SECOND, _in_order("job", n), fingerprint(str(n))
         self.add("events", id=event, job_id=id, received_at=at)
         self.add("jobs", id=id, event_id=event, created_at=at, finished_at=at)
-        self.record("past/first", f"past/{event}", at, self.job_id, id)
+        self.record("past/first", f"past/{event}", at, (self.job_id, id))
         self.record(self.job_id, id, at)
 
     def task(self, n):
@@ -100,7 +118,10 @@ class Past:
             _in_order("ap", n),
         )
         digest = sha256((self.document % (budget, quote)).encode()).digest()
-        self.add("quotes", id=quote, budget=budget, digest=digest, created_at=at)
+        labels, key = labels_of(n, self.customers), [order_of(n)]
+        about = {"labels": json.dumps(labels, separators=(",", ":")), "key": json.dumps(key)}
+        self.rows["terms"] += terms.rows_for("operation", from_epoch(at), id, labels, key)
+        self.add("quotes", id=quote, budget=budget, digest=digest, created_at=at, **about)
         self.add("approvals", id=approval, quote_id=quote, budget=budget, operation_id=id)
         self.add(
             "operations",
@@ -112,30 +133,38 @@ class Past:
             created_at=at,
             dispatched_at=at,
             settled_at=at,
+            reference=f"re_{n}" if labels else None,
+            **about,
         )
         if in_task:
             self.add("counters", budget=budget)
-        old = self.originals["quotes"]["digest"]
-        self.record(self.operation.id, id, at, old.hex(), digest.hex())
+        changes = [(self.originals["quotes"]["digest"].hex(), digest.hex())]
+        if labels:
+            copy = SimpleNamespace(labels=labels, erased=None)
+            changes.append((self.labels_digest, labels_digest(copy)))
+        self.record(self.operation.id, id, at, *changes)
         self.days[at - at % DAY] += 1
 
     def add(self, table, **changes):
         self.rows[table].append(tuple((self.originals[table] | changes).values()))
 
-    def record(self, original, subject, at, old="", new=""):
+    def record(self, original, subject, at, *changes):
         for entry in self.entries[original]:
             self.seq += 1
             command, actor, kind = entry["command"], entry["actor"], entry["kind"]
-            facts = entry["facts"].replace(old, new) if old else entry["facts"]
+            facts = entry["facts"]
+            for old, new in changes:
+                facts = facts.replace(old, new)
             text = f"{self.hash.hex()}\0acme\0{self.seq}\0{at}\0{command.hex()}\0{actor}\0{kind}"
             self.hash = sha256(f"{text}\0{subject}\0{facts}".encode()).digest()
-            row = ("acme", self.seq, at, command, actor, kind, subject, facts, self.hash)
-            self.rows["journal"].append(row)
+            row = {"seq": self.seq, "at": at, "subject": subject, "facts": facts, "hash": self.hash}
+            self.rows["journal"].append(tuple((entry | row).values()))
 
     def flush(self):
         for table, rows in self.rows.items():
-            self.db.insert(table, len(self.originals[table]), rows)
-            rows.clear()
+            if rows:
+                self.db.insert(table, len(rows[0]), rows)
+                rows.clear()
 
     def finish(self, budgets):
         self.db.run("UPDATE heads SET seq = ?, hash = ? WHERE chain = 'acme'", self.seq, self.hash)

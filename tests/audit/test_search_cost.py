@@ -1,0 +1,62 @@
+"""Finding, paging, reporting and erasing take no more work in a long history than in a short one."""
+
+import importlib
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from support import postgres
+from support.effort import total_effort
+
+from earmark.audit.report import paid_lately
+from earmark.spending.queries import operation_totals
+
+
+@pytest.fixture
+def histories(backend, request, tmp_path, monkeypatch):
+    """The benchmark's ledgers, with 1,200 past calls and with 6,000."""
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    stored = importlib.import_module("search").Stored
+    with ExitStack() as stack:
+        made = []
+        for size in (1200, 6000):
+            url = str(tmp_path / f"{size}.db")
+            if backend == "postgres":
+                url = stack.enter_context(postgres.schema(request.getfixturevalue("postgres_server")))
+            made.append(stored(url, size))
+            stack.callback(made[-1].ledger.close)
+        yield made
+
+
+def in_snapshot(ledger, read):
+    with ledger._session.backend.snapshot("admin") as tx:
+        return read(tx)
+
+
+def reads(history):
+    ledger, old = history.ledger, history.oldest
+    rare, small = {"order": "past-3"}, ledger.budget("small")
+    always = {"since": old.created_at.replace(year=2000), "until": old.created_at.replace(year=2400)}
+    return history.reads() | {
+        "nothing": (lambda: ledger.find("nothing"), 0),
+        "two labels": (lambda: ledger.operations(labels={"customer": "c3", **rare}), 1),
+        "another's label": (lambda: ledger.operations("small", labels={"customer": "c3"}), 0),
+        "a period": (lambda: ledger.operations("acme", until=old.created_at), 3),
+        "a small tenant's report": (lambda: ledger.report("small", **always), 1),
+        "totals": (lambda: in_snapshot(ledger, lambda tx: operation_totals(tx, labels=rare)), 1),
+        "lately": (lambda: in_snapshot(ledger, lambda tx: paid_lately(tx, [small])), 1),
+        "why": (lambda: ledger.why("past-3").steps, 2),
+        "forget": (lambda: ledger.forget("acme", "order", "past-7").erased, 1),
+    }
+
+
+def test_the_work_does_not_follow_the_history(histories, backend):
+    efforts = {}
+    for history in histories:
+        for name, (read, rows) in reads(history).items():
+            answer = []
+            effort = total_effort(backend, lambda: answer.extend(read()))  # noqa: B023
+            assert len(answer) == rows, name
+            efforts.setdefault(name, []).append(effort)
+    assert {name: pair for name, pair in efforts.items() if pair[1] > 1.3 * pair[0] + 10} == {}
+    assert histories[0].ledger.verify().problems == ()
