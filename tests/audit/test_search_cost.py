@@ -57,6 +57,6 @@ def test_the_work_does_not_follow_the_history(histories, backend):
             answer = []
             effort = total_effort(backend, lambda: answer.extend(read()))  # noqa: B023
             assert len(answer) == rows, name
-            efforts.setdefault(name, []).append(effort)
+            efforts.setdefault(name, []).append(int(effort))
     assert {name: pair for name, pair in efforts.items() if pair[1] > 1.3 * pair[0] + 10} == {}
     assert histories[0].ledger.verify().problems == ()

@@ -106,7 +106,7 @@ class Listing(Generic[R]):
                 if len(ids) > limit or _count(tx, "terms", (where, values), reach) < reach:
                     return (f"id IN ({', '.join('?' * len(ids))})" if ids else "1 = 0"), ids
             by_budget = tops is not None and self.kind != "quote"
-            if by_budget and _count(tx, table, among(tx, tops), reach) < reach:
+            if by_budget and _count(tx, table, among(tx, tops), 4 * reach) < 4 * reach:
                 break
         return joined([among(tx, tops), filters])
 
