@@ -22,7 +22,9 @@ def histories(backend, request, tmp_path, monkeypatch):
         for size in (1200, 6000):
             url = str(tmp_path / f"{size}.db")
             if backend == "postgres":
-                url = stack.enter_context(postgres.schema(request.getfixturevalue("postgres_server")))
+                url = stack.enter_context(
+                    postgres.schema(request.getfixturevalue("postgres_server"))
+                )
             made.append(stored(url, size))
             stack.callback(made[-1].ledger.close)
         yield made
@@ -36,7 +38,10 @@ def in_snapshot(ledger, read):
 def reads(history):
     ledger, old = history.ledger, history.oldest
     rare, small = {"order": "past-3"}, ledger.budget("small")
-    always = {"since": old.created_at.replace(year=2000), "until": old.created_at.replace(year=2400)}
+    always = {
+        "since": old.created_at.replace(year=2000),
+        "until": old.created_at.replace(year=2400),
+    }
     return history.reads() | {
         "nothing": (lambda: ledger.find("nothing"), 0),
         "two labels": (lambda: ledger.operations(labels={"customer": "c3", **rare}), 1),

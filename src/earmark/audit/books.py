@@ -91,6 +91,7 @@ def _count(tx: Tx, recount: Recount, found: list[Operation]) -> Iterator[str]:
     for row in rows_among(tx, f"{BUDGETS.select} WHERE path IN ({{}})", paths):
         try:
             budgets[row[0]] = BUDGETS.decode(row)
+            recount.name_meters(budgets[row[0]])
         except Corrupt:
             continue
     for path in paths:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import apsw
 
 from earmark.spending.meters import Totals, grant_id
+from earmark.spending.records import Budget
 from earmark.store.table import Row
 from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch, stamp
@@ -22,6 +23,7 @@ class Recount:
     """There can be millions of tasks and windows, so sums spill to a temporary file."""
 
     def __init__(self) -> None:
+        self._owners: dict[str, str] = {}
         self._scratch = apsw.Connection("")
         self._scratch.execute(
             "PRAGMA journal_mode = OFF; PRAGMA cache_size = -16000;"
@@ -34,6 +36,13 @@ class Recount:
         rows = [(*key, 0, *(min(f, MAX_INTEGER) for f in sums)) for key, sums in totals.items()]
         self._scratch.executemany(_ADD, rows)
 
+    def name_meters(self, budget: Budget) -> None:
+        """Learn what to call the meters whose names are digests."""
+        if budget.meter:
+            self._owners[budget.meter] = budget.path
+        for rule in budget.rules:
+            self._owners[rule.meter] = f"the rule {rule.name} of {budget.path}"
+
     def add_stored(self, counters: list[Row]) -> None:
         self._scratch.executemany(_ADD, [(*row[:4], 1, *row[4:]) for row in counters])
 
@@ -44,7 +53,7 @@ class Recount:
             for name, stored, counted in zip(_FIGURES, figures[::2], figures[1::2], strict=True):
                 if stored != counted:
                     yield (
-                        f"The counter of {_owner(budget)}{_window(span, ends)} has "
+                        f"The counter of {self._owner(budget)}{_window(span, ends)} has "
                         f"{from_micros(stored, unit)} {name}, but its operations add up to "
                         f"{from_micros(int(counted), unit)}."
                     )
@@ -52,12 +61,13 @@ class Recount:
     def close(self) -> None:
         self._scratch.close(force=True)
 
-
-def _owner(meter: str) -> str:
-    if meter.startswith("/"):
-        return f"the grant {grant_id(meter)}"
-    path, _, rest = meter.partition("//")
-    return f"{path} ({rest})" if rest else path
+    def _owner(self, meter: str) -> str:
+        if meter.startswith("/"):
+            return f"the grant {grant_id(meter)}"
+        path, mark, rest = meter.partition("//")
+        name, _, value = rest.partition("/")
+        owner = self._owners.get(path + mark + name) or (f"{path} ({name})" if name else path)
+        return f"{owner}, for the labels with the digest {value}," if value else owner
 
 
 def _window(span: str, ends: int) -> str:
