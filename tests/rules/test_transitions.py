@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from support.pure import NOON, an_operation, at, says, usd
+from support.pure import NOON, an_operation, at, changes, says, usd
 
 from earmark import Applied, Conflict, NoEffect, OutcomeUnknown
 from earmark.spending import transitions
@@ -15,10 +15,6 @@ SETTLED = {"held": usd(0), "settled_at": NOW, "due_at": None}
 DISPUTE = {"disputed": True, "due_at": None}
 DISPUTED = {**DISPUTE, "held": usd(80), "result": "first", "reason": "too much"}
 LATE = "it was released, and then evidence showed that it took effect"
-
-
-def changes(before, after):
-    return {name: value for name, value in vars(after).items() if value != vars(before)[name]}
 
 
 def paid(value, **more):
