@@ -162,6 +162,23 @@ def test_what_an_operation_adds_to_held_committed_and_released(
 
 
 @pytest.mark.parametrize(
+    ("state", "sent", "attempts", "tokens"),
+    [
+        ("unknown", NOON, (M, 0, 0), (9 * M, 0, 0)),
+        ("succeeded", NOON, (0, M, 0), (0, 9 * M, 0)),
+        ("released", NOON, (0, M, 0), (0, 0, 9 * M)),
+        ("released", None, (0, 0, M), (0, 0, 9 * M)),
+    ],
+)
+def test_an_attempt_is_used_once_it_is_sent_and_another_measure_follows_the_money(
+    state, sent, attempts, tokens
+):
+    operation = an_operation(state, dispatched_at=sent, also=(Amount(9, "tokens"),))
+    assert [checks.share(operation, unit) for unit in ("attempts", "tokens")] == [attempts, tokens]
+    checks.check_units([limited("a", "3 attempts")], "USD", None)
+
+
+@pytest.mark.parametrize(
     ("thresholds", "above"),
     [
         ([], False),
