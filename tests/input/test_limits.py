@@ -14,8 +14,11 @@ from pathlib import Path
 import pytest
 
 import earmark
+from earmark.admission.policy import apply_policy
+from earmark.cli.common import run
 from earmark.values.data import loads
 
+START = datetime(2026, 3, 2, tzinfo=UTC)
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
 CELLS = [row.split("|")[2] for row in PAGE.splitlines() if row.startswith("|")]
@@ -64,6 +67,7 @@ def test_a_limit_on_input_is_on_the_page():
         "sources.consumer.MAX_PAUSE",
         "sources.intake.MAX_BYTES",
         "sources.nats.MAX_PULL",
+        "spending.earlier.MAX_FORMS",
     }
     assert constants - refuse_nothing - {name for _, _, name in FIGURES} == set()
 
@@ -122,7 +126,50 @@ def far_too_much(ledger):
     def event(data):
         earmark.Event(id="e", workflow="w", data=data)
 
+    def labelled(labels):
+        ledger.quote("task", "1 USD", action="buy", labels=labels)
+
+    def rule(**fields):
+        ledger.set_rule("task", "r", **fields)
+
+    def grant(expires_in=60, **fields):
+        ledger.grant("task", "1 USD", expires_in=expires_in, **fields)
+
+    def rules(count):
+        tables = {f"r{n}": {"first": False} for n in range(count)}
+        run(ledger, apply_policy, {"budgets": {"task": {"rules": tables}}})
+
+    ledger.set_budget("task", spenders="alice")
+    labels, window = {f"n{n}": "a" for n in range(500_000)}, f"1 USD/{text}"
     return {
+        "labels": (lambda: labelled(labels), "at most 16"),
+        "an event's labels": (
+            lambda: earmark.Event(id="e", workflow="w", labels=labels),
+            "at most 16",
+        ),
+        "a label's name": (lambda: labelled({text: "a"}), "1 to 40"),
+        "a label's value": (lambda: labelled({"a": text}), "255 characters"),
+        "a label's number": (lambda: labelled({"a": huge}), "400 digits"),
+        "a window's name": (lambda: earmark.Limit.parse(window), "not an amount"),
+        "a window's length": (lambda: earmark.Limit.parse("1 USD/36500 days"), "3650 days"),
+        "rules": (lambda: rules(1000), "100 rules"),
+        "a rule's actions": (lambda: rule(actions=many), "at most 1000"),
+        "a rule's globs": (lambda: rule(unless={"a": many}), "at most 1000"),
+        "a rule's glob": (lambda: rule(where={"a": text}), "255 characters"),
+        "a rule's labels": (lambda: rule(where=labels), "at most 16"),
+        "a rule's per": (lambda: rule(per=many), "at most 16"),
+        "a rule's people": (lambda: rule(ask=many), "at most 1000"),
+        "a rule's person": (lambda: rule(ask=text), "255 characters"),
+        "a grant's labels": (lambda: grant(where=labels), "at most 16"),
+        "a grant's life": (lambda: grant(timedelta(days=310)), "31 days"),
+        "a workflow's budgets": (lambda: ledger.set_workflow("w", budgets=many), "at most 100"),
+        "a worker's budgets": (lambda: earmark.Worker(ledger, budgets=many), "1 to 100"),
+        "a report's groups": (
+            lambda: ledger.report("task", since=START, until=START, by=many),
+            "at most 8",
+        ),
+        "a search": (lambda: ledger.find(text), "characters"),
+        "a reference": (lambda: ledger.record("task", "1 USD", action="a", reference=text), "255"),
         "amount": (lambda: earmark.Amount.parse(text), "not an amount"),
         "number": (lambda: earmark.Amount(text, "USD"), "too long"),
         "exponent": (lambda: earmark.Amount(Decimal("1e999999999"), "USD"), "too large"),

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from operator import mul
 from types import SimpleNamespace
 
 import pytest
@@ -69,15 +70,30 @@ def test_a_conversion_is_never_under_and_less_than_a_millionth_over(micros, rate
     assert 0 <= converted(micros, rate) - micros * Fraction(rate) < 1
 
 
-@given(millionths, st.sampled_from(list(Window)), st.from_regex(r"[a-z]\w{0,3}", fullmatch=True))
-def test_every_limit_survives_text(micros, window, unit):
+@given(
+    millionths,
+    st.sampled_from(list(Window)),
+    st.from_regex(r"[a-z]\w{0,3}", fullmatch=True),
+    st.builds(mul, st.integers(1, 3650), st.sampled_from([1, 60, 1440])),
+)
+def test_every_limit_survives_text(micros, window, unit, minutes):
     if amount := read(Amount, Decimal(micros).scaleb(-6), unit):
-        limit = Limit(amount, window)
+        limit = Limit(amount, window, timedelta(minutes=minutes) if window == "rolling" else None)
         assert Limit.parse(str(limit)) == Limit.parse(f" {limit} ".swapcase()) == limit
 
 
 @given(
-    st.sampled_from(list(Window)[1:]),
+    made_of("0", "1", "36", "50", ".", ",", "-", " ", "e", "٣"),
+    st.sampled_from(["minute", "hours", "Days", "week", "months", "call", "s", ""]),
+)
+def test_a_rolling_window_that_is_read_is_as_long_as_it_says(number, name):
+    if (limit := read(Limit.parse, f"1 USD/{number}{name}")) and number.strip():
+        seconds = {"minute": 60, "hours": 3600, "Days": 86_400, "week": 604_800}[name]
+        assert limit.length.total_seconds() == Decimal(number) * seconds > 0
+
+
+@given(
+    st.sampled_from([Window.MINUTE, Window.HOUR, Window.DAY, Window.WEEK, Window.MONTH]),
     st.sampled_from(
         [
             "UTC",
@@ -143,7 +159,7 @@ def test_any_template_is_refused_or_gives_text_and_a_key(source, value):
     if template := read(Template, source, "The key", ["a", "b"]):
         arguments = {"a": value, "b": [SimpleNamespace(x=value)]}
         assert isinstance(read(template.value, arguments) or "", str)
-        assert len(read(template.key, arguments) or "0" * 64) == 64
+        assert isinstance(read(template.key_fields, arguments) or [], list)
 
 
 fields = st.text("ab-,\0", min_size=1, max_size=2) | st.integers(0, 11) | st.just("1")
@@ -152,7 +168,9 @@ fields = st.text("ab-,\0", min_size=1, max_size=2) | st.integers(0, 11) | st.jus
 @given(st.lists(st.tuples(fields, fields), unique=True, min_size=10, max_size=20))
 def test_a_key_is_the_tuple_of_its_fields_however_it_is_declared(pairs):
     templates = [Template(t, "The key", "ab") for t in ("{a}{b}", "x{a}-{b}", lambda b, a: (a, b))]
-    keys = [{template.key({"a": a, "b": b}) for template in templates} for a, b in pairs]
+    keys = [
+        {dumps(template.key_fields({"a": a, "b": b})) for template in templates} for a, b in pairs
+    ]
     assert all(len(key) == 1 for key in keys)
     assert len(set().union(*keys)) == len(pairs)
 
@@ -182,7 +200,7 @@ def test_a_template_that_cannot_name_one_value_says_why(source, cause):
 
 @pytest.mark.parametrize("source", ["order-{a}-{b}", lambda a, b: (a, b)])
 def test_a_key_with_only_blank_fields_is_refused(source):
-    key = Template(source, "The key", "ab").key
+    key = Template(source, "The key", "ab").key_fields
     assert key({"a": "", "b": 0}) != key({"a": "", "b": "x"})
     with pytest.raises(InvalidInput, match="blank"):
         key({"a": "", "b": " \t"})

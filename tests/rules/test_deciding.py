@@ -111,7 +111,10 @@ def test_the_order_of_a_calls_checks():
         ("acme/support is frozen", {"team": {"frozen": "audit"}}),
         ("There is no resource r", {"resource": None}),
         ("The resource r is not allowed to alice", {"resource": Resource("r", allowed=False)}),
-        ("The outcome of buy (op1) is unknown", {"unknown": [an_operation("unknown", raised=True)]}),
+        (
+            "The outcome of buy (op1) is unknown",
+            {"unknown": [an_operation("unknown", raised=True)]},
+        ),
         ("acme has no limit in USD", {"limits": ["9 EUR"]}),
         ("was rejected: no", {"requests": [rejected]}),
         ("The rule block of acme does not allow", {"rule_1": a_rule("block")}),
@@ -126,7 +129,9 @@ def test_the_order_of_a_calls_checks():
 def test_the_order_of_a_reservations_checks():
     def decided(id="op1", quote=(), approval=an_approval("granted"), **known):  # noqa: B008
         known = a_known(**{"resource": Resource("r", 1), **known})
-        return decide.reserve(id, a_quote(resource="r", version=1, **dict(quote)), "a1", approval, known)
+        return decide.reserve(
+            id, a_quote(resource="r", version=1, **dict(quote)), "a1", approval, known
+        )
 
     faults = [
         ("bob may only use its own", {"actor": "bob"}),
@@ -232,7 +237,10 @@ def test_a_limit_in_another_measure_counts_the_call_at_every_step():
 )  # fmt: skip
 def test_what_sets_a_new_operation_apart(attempt, known, marks):
     plain = held("unknown", claim="c", quote_id="q9", approval_id="a9")
-    assert changes(plain, decide.call(an_attempt(**attempt), a_known(**known)).answer.operation) == marks
+    assert (
+        changes(plain, decide.call(an_attempt(**attempt), a_known(**known)).answer.operation)
+        == marks
+    )
 
 
 def test_a_grants_vote_and_what_observed_rules_saw_are_kept_and_journalled():
@@ -359,7 +367,9 @@ def test_what_becomes_of_an_earlier_request_and_what_the_new_one_inherits(
 ):
     request = Request(a_quote(**earlier), [an_approval(**approval)])
     # The first rule puts every call to people, so that there is a new request to look at.
-    budgets = a_path(a_rule("all", ask=True), a_rule("fin", "999 USD", ask=("fin",)), above=["99 USD"])
+    budgets = a_path(
+        a_rule("all", ask=True), a_rule("fin", "999 USD", ask=("fin",)), above=["99 USD"]
+    )
     verdict = decide.call(an_attempt(), a_known(budgets, requests=[request]))
     *closing, _, put, _, _, listed = verdict.changes
     assert whole(closing) == whole([] if fate in ("kept", None) else withdrawn(request, fate))
@@ -405,7 +415,11 @@ def test_a_call_has_at_most_a_hundred_requests():
     some = [Request(a_quote(budget="acme"), [an_approval()])] * 100
     assert decide.call(an_attempt(), a_known(requests=some[1:])).outcome is PROCEED
     words = "This call has 100 requests. Answer one, or let them expire."
-    assert told(decide.call(an_attempt(), a_known(requests=some)).refusal) == ("invalid_input", words, {})
+    assert told(decide.call(an_attempt(), a_known(requests=some)).refusal) == (
+        "invalid_input",
+        words,
+        {},
+    )
 
 
 def test_a_draft_may_have_its_own_expiry():
@@ -415,7 +429,9 @@ def test_a_draft_may_have_its_own_expiry():
 @pytest.mark.parametrize("asked", [None, ASKED])
 def test_a_reservation_uses_its_approval(asked):
     budgets, approval = a_path(LEAD), an_approval("granted", "dana")
-    verdict = decide.reserve("op1", a_quote(labels=ORDER, asked=asked), "a1", approval, a_known(budgets))
+    verdict = decide.reserve(
+        "op1", a_quote(labels=ORDER, asked=asked), "a1", approval, a_known(budgets)
+    )
     quote, operation = a_quote(labels=ORDER, asked=ASKED), held("reserved", labels=ORDER)
     facts = {"quote": "q1", "approval": "a1", "amount": usd(60), "labels": LABELS}
     is_verdict(
@@ -474,7 +490,9 @@ def test_a_vote_stores_the_rules_that_have_joined_and_ends_the_rejections_that_i
 
 def test_a_proposer_cannot_ask_about_what_a_rule_refuses_but_an_approver_may_still_vote():
     def vote(actor):
-        return decide.vote(a_quote(), None, an_approval(votes=()), a_known(a_path(a_rule()), actor=actor))
+        return decide.vote(
+            a_quote(), None, an_approval(votes=()), a_known(a_path(a_rule()), actor=actor)
+        )
 
     assert (vote("alice").refusal.rule, vote("alice").changes) == ("cap", ())
     assert vote("dana").outcome is PROCEED
@@ -488,7 +506,9 @@ def test_a_reservation_is_claimed_and_a_lost_answer_is_given_again():
     reserved, claimed = an_operation("reserved"), an_operation("unknown", claim="c")
     answer = DispatchClaim(claimed, a_call(claimed, a_quote()))
     entry = Journal(TASK, "operation.claimed", "op1", {"amount": usd(60)})
-    is_verdict(dispatch(reserved), PROCEED, answer, MoveOperation(a_path(), reserved, claimed), entry)
+    is_verdict(
+        dispatch(reserved), PROCEED, answer, MoveOperation(a_path(), reserved, claimed), entry
+    )
     is_verdict(dispatch(claimed), REPLAY, answer)
 
 
@@ -515,7 +535,9 @@ def test_a_failed_recheck_releases_a_reservation_but_never_what_may_have_been_se
     lapse, reason = Put(replace(quote, lapsed=True)), "The quote q1 expired at 2026-03-02 12:00:00 UTC. Quote again."  # fmt: skip
     facts = {"code": "expired", "reason": reason}
     reserved, claimed = an_operation("reserved"), an_operation("unknown", claim="c")
-    released = replace(reserved, state="released", held=usd(0), settled_at=NOON, due_at=None, **facts)
+    released = replace(
+        reserved, state="released", held=usd(0), settled_at=NOON, due_at=None, **facts
+    )
     is_verdict(
         dispatch(reserved, quote=quote),
         PROCEED,

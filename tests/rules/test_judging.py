@@ -136,7 +136,10 @@ def test_every_rule_is_heard_and_a_refusal_at_any_amount_comes_first():
         a_rule("team", budget="acme/support", ask=True),
     )
     assert told(ruling.refusal) == denied("buy")
-    assert [(a.budget, a.rule) for a in ruling.asked] == [("acme", "lead"), ("acme/support", "team")]
+    assert [(a.budget, a.rule) for a in ruling.asked] == [
+        ("acme", "lead"),
+        ("acme/support", "team"),
+    ]
     assert [seen.rule for seen in ruling.observed] == ["trial"]
 
 

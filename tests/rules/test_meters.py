@@ -99,7 +99,9 @@ def test_a_recount_follows_only_what_its_cursor_has_passed(cursor, done, counted
 
 def test_held_money_is_in_the_lifetime_counter_alone_and_once():
     some = [meter("1 EUR", "1 calls/call", "9 USD/day", "9 USD", "9 USD/1 hour")]
-    assert tallied(some, an_operation("unknown")) == {("acme", NEVER, "USD", "lifetime"): [60, 0, 0]}
+    assert tallied(some, an_operation("unknown")) == {
+        ("acme", NEVER, "USD", "lifetime"): [60, 0, 0]
+    }
 
 
 def test_settled_money_is_in_the_window_of_its_dispatch():
@@ -138,7 +140,10 @@ def test_money_leaves_a_rolling_window_never_early_and_at_most_a_sixtieth_late(s
     meters.tally(totals, [hourly], an_operation("succeeded", dispatched_at=at(sent)))
     counters = {"acme": [Counter(*key, *figures) for key, figures in totals.items()]}
     times = micros(3660) - 1, micros(3660)
-    assert [meters.use(hourly, hourly.limits[0], counters, t).committed for t in times] == [60 * M, 0]
+    assert [meters.use(hourly, hourly.limits[0], counters, t).committed for t in times] == [
+        60 * M,
+        0,
+    ]
 
 
 COUNTERS = {
@@ -205,7 +210,11 @@ def test_the_first_limit_that_is_passed_is_named_and_reaching_one_is_allowed():
     hold = an_operation("reserved")
     fits, tight = meter("90 USD/day", "0 GBP"), meter("60 USD/call", "89.999999 USD/day", "1 USD")
     assert meters.first_exceeded([fits], COUNTERS, None, hold) is None
-    assert meters.first_exceeded([fits, tight], COUNTERS, None, hold) == (tight, tight.limits[1], hold)
+    assert meters.first_exceeded([fits, tight], COUNTERS, None, hold) == (
+        tight,
+        tight.limits[1],
+        hold,
+    )
 
 
 @pytest.mark.parametrize(

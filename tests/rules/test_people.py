@@ -112,7 +112,9 @@ def test_being_named_lets_a_person_answer_that_request_and_no_other():
 def test_a_reasons_figures_are_for_those_who_may_read_its_budget_or_answer_it(reader, sees):
     threshold = "acme needs approval above 50 USD" if sees == "both" else "acme asks about it"
     rule = "finance says so" if sees else "the rule finance of acme asks about it"
-    assert votes.reasons(a_path(FINANCE, above=["50 USD"]), asked_by(FINANCE), ["erin"], reader) == (
+    assert votes.reasons(
+        a_path(FINANCE, above=["50 USD"]), asked_by(FINANCE), ["erin"], reader
+    ) == (
         Reason(None, "acme", threshold, ("dana", "erin"), 0),
         Reason("finance", "acme", rule, ("fin",), 1),
     )

@@ -89,7 +89,9 @@ def test_repeats_that_are_refused_in_the_order_of_their_checks():
         ("m:buy", "m:A.buy", [], "conflict"),
     ],
 )
-def test_a_function_may_move_but_another_of_its_name_gets_no_replay(first, this, namesakes, expected):
+def test_a_function_may_move_but_another_of_its_name_gets_no_replay(
+    first, this, namesakes, expected
+):
     attempt = an_attempt(origin=this, namesakes=namesakes)
     assert answer(replays.repeat_of(an_operation("succeeded", origin=first), attempt, a_known())) == expected  # fmt: skip
 

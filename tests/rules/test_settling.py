@@ -52,7 +52,8 @@ def effects(before, verdict):
         assert verdict.answer is before and not verdict.changes
         return None
     [move], [entry], news = (
-        [one for one in verdict.changes if type(one) is kind] for kind in (MoveOperation, Journal, News)
+        [one for one in verdict.changes if type(one) is kind]
+        for kind in (MoveOperation, Journal, News)
     )
     assert len(verdict.changes) == 2 + len(news)
     assert move == (KNOWN.budgets, before, verdict.answer) and move.after is verdict.answer
@@ -63,7 +64,13 @@ def effects(before, verdict):
 
 
 def test_most_evidence_is_weighed_without_the_quote():
-    some = NOTHING, Applied(), Applied(amount="60 USD"), Applied(amount="61 USD"), Applied(digest="d")
+    some = (
+        NOTHING,
+        Applied(),
+        Applied(amount="60 USD"),
+        Applied(amount="61 USD"),
+        Applied(digest="d"),
+    )
     assert [settling.is_unusual(UNKNOWN, one) for one in some] == [False] * 3 + [True] * 2
 
 
@@ -142,7 +149,9 @@ def test_what_is_journalled_and_announced(before, after, evidence, verb, facts, 
 
 def test_only_a_payment_that_stands_is_journalled_as_amended():
     def entry(operation, evidence):
-        return effects(operation, settling.book(operation, operation, evidence, KNOWN, amended=True))[1:]
+        return effects(
+            operation, settling.book(operation, operation, evidence, KNOWN, amended=True)
+        )[1:]
 
     assert entry(PAID, Applied()) == ("operation.amended", {"amended": True, **SIXTY})
     assert entry(FREED, NOTHING)[0] == "operation.noted"
@@ -205,13 +214,17 @@ def test_a_pending_payment_alarms_nobody_until_its_time_and_absence_never_releas
     waiting = replace(UNKNOWN, **WAITING, raised=True, lookups=1)
     assert [transitions.needs_person(waiting, at(s)) for s in (299, 300)] == [False, True]
     assert not transitions.absence_is_proof(waiting, NOW, NOW, transitions.REMEMBERS_FOR)
-    words = "buy (op1) is pending: its receiver has accepted it and has not finished, so 60 USD stays "
+    words = (
+        "buy (op1) is pending: its receiver has accepted it and has not finished, so 60 USD stays "
+    )
     with says(words + "held. Do not send it again.", OutcomeUnknown, operation=waiting):
         raise transitions.outcome_unknown(waiting)
 
 
 def test_a_reversal_returns_what_was_not_credited_once():
-    before = replace(PAID, credited=usd(10), by_person=True, estimated=True, contradicted=True, callback_tries=2)
+    before = replace(
+        PAID, credited=usd(10), by_person=True, estimated=True, contradicted=True, callback_tries=2
+    )
     verdict = settling.reverse(before, "declined", KNOWN)
     cleared = {"credited": usd(0), "by_person": False, "estimated": False, "contradicted": False}
     assert effects(before, verdict) == (
@@ -225,7 +238,9 @@ def test_a_reversal_returns_what_was_not_credited_once():
     assert transitions.after_evidence(after, Applied(), NOW, True, bool) is after
 
 
-@pytest.mark.parametrize(("before", "advice"), [(UNKNOWN, " Reconcile or resolve it."), (FREED, "")])
+@pytest.mark.parametrize(
+    ("before", "advice"), [(UNKNOWN, " Reconcile or resolve it."), (FREED, "")]
+)
 def test_only_a_success_is_reversed(before, advice):
     words = f"op1 is {before.state}, and only a payment that succeeded can be reversed.{advice}"
     with says(words, Conflict, operation=before):
@@ -242,7 +257,9 @@ def test_a_person_undoes_a_reversal_with_its_figures():
         "was_credited": usd(10),
     }
     assert transitions.after_resolution(gone, Applied(amount="10 USD"), NOW).committed == usd(10)
-    with says("op1 has had 10 USD credited, so it cannot have cost 9 USD.", Conflict, operation=gone):
+    with says(
+        "op1 has had 10 USD credited, so it cannot have cost 9 USD.", Conflict, operation=gone
+    ):
         transitions.after_resolution(gone, Applied(amount="9 USD"), NOW)
 
 
@@ -323,7 +340,9 @@ def doubted(settled, reported, **more):
     ],
 )  # fmt: skip
 def test_later_evidence(before, evidence, expected):
-    assert changes(before, transitions.after_evidence(before, evidence, NOW, True, bool)) == expected
+    assert (
+        changes(before, transitions.after_evidence(before, evidence, NOW, True, bool)) == expected
+    )
 
 
 @pytest.mark.parametrize("amount", ["60 USD", "80 USD"])
@@ -343,7 +362,9 @@ def test_a_person_adds_a_reference_and_replaces_none():
 def test_a_key_that_the_receiver_never_saw_is_kept_until_it_turns_out_to_have_paid():
     unseen = NoEffect("declined", keep_key=True)
     kept = transitions.after_evidence(UNKNOWN, unseen, NOW, True, bool)
-    assert kept.unseen_key == transitions.after_resolution(UNKNOWN, unseen, NOW).unseen_key == "kept"
+    assert (
+        kept.unseen_key == transitions.after_resolution(UNKNOWN, unseen, NOW).unseen_key == "kept"
+    )
     assert transitions.after_evidence(kept, Applied(), NOW, True, bool).unseen_key is None
 
 
@@ -362,5 +383,7 @@ def test_the_only_moves_of_an_approval():
             if end in ends:
                 transitions.check_approval_move(*move)
             else:
-                with pytest.raises(RuntimeError, match=f"^No transition leads from {start} to {end}.$"):
+                with pytest.raises(
+                    RuntimeError, match=f"^No transition leads from {start} to {end}.$"
+                ):
                     transitions.check_approval_move(*move)

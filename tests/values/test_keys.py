@@ -9,7 +9,9 @@ from earmark.values import keys
 
 def named(fields):
     """The identity of a key of `buy` under acme, from its fields as the digest writes them."""
-    return hashed("key", "acme", "buy", sha256(f'["earmark/key/1",[{fields}]]'.encode()).hexdigest())
+    return hashed(
+        "key", "acme", "buy", sha256(f'["earmark/key/1",[{fields}]]'.encode()).hexdigest()
+    )
 
 
 def test_a_key_holds_under_its_whole_root_and_arguments_only_in_their_task():

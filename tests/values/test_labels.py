@@ -67,14 +67,18 @@ def test_a_members_value_is_refused_by_its_labels_name_too():
 
 @pytest.mark.parametrize("name", ["", "Order", "order-id", "é", "a\n", "x" * 41, 7])
 def test_a_bad_name_is_refused(name):
-    with says(f"{shown(name)} is not a label's name. Use 1 to 40 lower-case letters, digits or '_'."):
+    with says(
+        f"{shown(name)} is not a label's name. Use 1 to 40 lower-case letters, digits or '_'."
+    ):
         check_labels({name: "x"})
 
 
 @pytest.mark.parametrize("name", ["budget", "action", "actor", "day", "month"])
 def test_a_reserved_name_is_refused(name):
     reserved = "budget, action, actor, day, month"
-    with says(f"'{name}' cannot be a label's name, since these are reserved: {reserved}. Choose another."):
+    with says(
+        f"'{name}' cannot be a label's name, since these are reserved: {reserved}. Choose another."
+    ):
         check_labels({name: "x"})
 
 

@@ -22,7 +22,7 @@ from earmark.admission.workflows import set_workflow
 from earmark.notifications.settings import NOTIFICATIONS, set_notification
 from earmark.spending.budgets import set_budget, set_rate
 from earmark.spending.records import Rule
-from earmark.spending.rule_commands import set_rule
+from earmark.spending.rule_commands import MAX_RULES, set_rule
 from earmark.spending.tables import BUDGETS, RATES, RESOURCES
 from earmark.store.command import Arguments, Command
 from earmark.store.table import Table
@@ -146,6 +146,10 @@ def _rules(budget: str, tables: Any) -> tuple[tuple[Rule, ...], list[str]]:
     """A budget's rules, and what is wrong with them."""
     if not isinstance(tables, dict) or not all(isinstance(t, dict) for t in tables.values()):
         return (), [f"Each rule is a table with a name. Write {rule_heading(budget, 'NAME')}."]
+    if len(tables) > MAX_RULES:
+        return (), [
+            f"{heading('budgets', budget)} It may have {MAX_RULES} rules. Use child budgets."
+        ]
     rules, problems = [], []
     for name, table in tables.items():
         found = []

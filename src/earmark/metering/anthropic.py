@@ -15,6 +15,7 @@ from earmark.metering.api import (
     Used,
     at,
     kind_of,
+    mentions,
     nested,
     objects,
     whole,
@@ -54,7 +55,7 @@ class Anthropic(Api):
             tier=_tier(body),
             unsized=bool(body.get("resumption")),
             window=10**6 if "context-1m" in headers.get("anthropic-beta", "") else None,
-            caches=b'"cache_control"' in content,
+            caches=mentions(body, content, b'"cache_control"'),
             streams=bool(body.get("stream")),
         )
         for tool in objects(body.get("tools")):

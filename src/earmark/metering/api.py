@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 Json = dict[str, Any]
 Tier = dict[str, str]
@@ -135,6 +135,11 @@ def json_in(content: bytes | bytearray) -> Any:
         return from_json(content)
     except ValueError:
         return None
+
+
+def mentions(body: Json, content: bytes, quoted: bytes) -> bool:
+    """Whether a request has some text anywhere. In `content`, its letters may be written as escapes."""
+    return quoted in content or (b"\\u00" in content and quoted in to_json(body))
 
 
 def objects(value: Any) -> list[Json]:

@@ -17,6 +17,7 @@ from earmark.metering.api import (
     at,
     id_of,
     kind_of,
+    mentions,
     nested,
     objects,
     whole,
@@ -88,7 +89,7 @@ class OpenAI(Api):
                 "Leave background= out."
             )
         ask = Ask(tier=_tier(body), streams=bool(body.get("stream")))
-        ask.caches_for_12h = b'"12h"' in content
+        ask.caches_for_12h = mentions(body, content, b'"12h"')
         ask.thinking = whole(at(body, "reasoning", "max_tokens")) or whole(
             at(body, "thinking", "budget_tokens")
         )

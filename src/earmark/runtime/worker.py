@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 from datetime import timedelta
+from itertools import islice
 from typing import Any, Generic, TypeVar, overload
 
 from earmark.admission.queries import MAX_HANDLERS
@@ -159,7 +160,7 @@ class Worker(Generic[L]):
 
 
 def _paths(budgets: str | Iterable[str]) -> list[str]:
-    paths = [budgets] if isinstance(budgets, str) else list(budgets)
+    paths = [budgets] if isinstance(budgets, str) else list(islice(budgets, MAX_BUDGETS + 1))
     if not 1 <= len(paths) <= MAX_BUDGETS or not all(isinstance(one, str) for one in paths):
         raise InvalidInput(f"A worker's budgets are 1 to {MAX_BUDGETS} paths, or None for all.")
     return [check_path(path) for path in paths]

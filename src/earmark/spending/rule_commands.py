@@ -35,7 +35,7 @@ _Per = Annotated[
 
 
 def _people(ask: Any) -> Any:
-    if isinstance(ask, str) and (ask.lower() in ("true", "false", "yes", "no") or "," in ask):
+    if isinstance(ask, str) and (ask[:6].lower() in ("true", "false", "yes", "no") or "," in ask):
         raise InvalidInput('Write true, with no quotes, or a list of names: ["ana", "ben"].')
     if isinstance(ask, int) and not isinstance(ask, bool):
         raise InvalidInput("Give true or a list of names. `quorum` says how many must approve.")

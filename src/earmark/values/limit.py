@@ -31,6 +31,8 @@ class Window(StrEnum):
 
 
 MAX_LENGTH = timedelta(days=3650)
+_LONGEST = 1000
+"""Longer text is no limit, and is refused without being copied."""
 _MINUTE = timedelta(minutes=1)
 _LENGTH = re.compile(r"([0-9]{1,7})\s*(minute|hour|day|week)s?")
 
@@ -55,7 +57,7 @@ class Limit:
             limit = str(limit)
         quantity = limit
         window, length = Window.LIFETIME, None
-        if isinstance(limit, str) and "/" in limit:
+        if isinstance(limit, str) and len(limit) <= _LONGEST and "/" in limit:
             quantity, _, name = limit.partition("/")
             window, length = _read_window(name)
         amount = read_amount(quantity, "'100 USD/day', or as '100 USD' for a lifetime")
