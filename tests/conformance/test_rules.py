@@ -265,6 +265,25 @@ def test_a_jobs_labels_reach_its_calls(ledger, agent, receiver):
     assert (left(ledger, "cap", customer="c7"), shop.paid) == (50, [("A-1", 100)])
 
 
+@pytest.mark.parametrize("before_it_waits", [False, True])
+def test_a_job_stops_waiting_once_no_rule_asks(ledger, agent, receiver, before_it_waits):
+    ledger.set_workflow("desk", actor="agent", budget="acme", sources="mail")
+    for name in ("lead", "finance"):
+        ledger.set_rule("acme", name, ask=[name])
+    claim = ledger.claim_job(ledger.deliver("mail", earmark.Event(id="e", workflow="desk")).job_id)
+    with agent.task(claim.job.task, lease=claim.lease):
+        asked = request(Shop(receiver).refund, "A", 10)
+    wait = partial(agent.finish_job, claim.job.id, claim.lease, waiting_for=asked.quote.id)
+    if not before_it_waits:
+        wait()
+    ledger.remove_rule("acme", "lead")
+    assert ledger.job(claim.job.id).state != "pending"
+    ledger.set_rule("acme", "finance", observe=True)
+    if before_it_waits:
+        wait()
+    assert ledger.job(claim.job.id).state == "pending"
+
+
 def test_a_stranger_cannot_test_a_guess_at_a_jobs_label(ledger, agent):
     ledger.set_workflow("desk", actor="agent", budget="acme", sources="mail")
     event = earmark.Event(id="e1", workflow="desk", labels={"customer": "c7"})

@@ -67,7 +67,6 @@ def test_a_limit_on_input_is_on_the_page():
         "sources.consumer.MAX_PAUSE",
         "sources.intake.MAX_BYTES",
         "sources.nats.MAX_PULL",
-        "spending.earlier.MAX_FORMS",
     }
     assert constants - refuse_nothing - {name for _, _, name in FIGURES} == set()
 

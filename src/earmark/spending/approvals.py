@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from earmark.spending import answers, checks, decide, people, requests, rules, votes
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.apply import apply, write
@@ -13,7 +15,9 @@ from earmark.spending.tables import APPROVALS, OPERATIONS
 from earmark.spending.transitions import GRANTED, PENDING, REJECTED, RESERVED, REVOKED
 from earmark.spending.verdict import MoveApproval, Put, WakeJob
 from earmark.store.command import command
+from earmark.store.paging import subtree
 from earmark.store.tx import Tx
+from earmark.values.clock import to_micros
 from earmark.values.errors import ApprovalMismatch, Code, Conflict
 from earmark.values.names import Id, Text, new_id
 from earmark.values.records import replace
@@ -42,11 +46,20 @@ def outlook(
 
 
 def is_waiting(tx: Tx, quote: Quote) -> bool:
-    """Whether a request still needs an answer. A grant may have come since it was made."""
+    """Whether a request still needs an answer. Since it was made, a grant may have come or a rule gone."""
     if (approval := latest(tx, quote.id)) is None or approval.state is not PENDING:
         return approval is None
     standing, _ = outlook(tx, budgets_on(tx, quote.budget), quote, approval.votes)
-    return bool(standing.missing) or not standing.grants
+    return bool(standing.missing) or not (standing.grants or quote.asked)
+
+
+def requests_of_jobs(tx: Tx, path: str) -> Iterator[tuple[Quote, Approval]]:
+    """The requests under a budget that jobs have made, and that people have still to answer."""
+    where, values = subtree(path)
+    of_a_job = "(SELECT job_id FROM quotes WHERE quotes.id = quote_id) IS NOT NULL"
+    pending = f"{where} AND state <> 'used' AND state = 'pending' AND expires_at > ? AND {of_a_job}"
+    for approval in tx.find(APPROVALS, pending, *values, to_micros(tx.now)):
+        yield load_quote(tx, approval.quote_id), approval
 
 
 def _undispatched(tx: Tx, approval: Approval) -> Operation | None:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from datetime import timedelta
 
 from earmark.spending import checks, counters, meters, people, votes
-from earmark.spending.access import budgets_on, check_reader, load_quote, lock_path
+from earmark.spending.access import budgets_on, check_reader, lock_path
 from earmark.spending.apply import write
+from earmark.spending.approvals import requests_of_jobs
 from earmark.spending.known import Known
 from earmark.spending.loading import live_grants
 from earmark.spending.records import Grant
 from earmark.spending.rule_commands import Actions, Matching, digested
-from earmark.spending.tables import APPROVALS, BUDGETS, GRANTS
+from earmark.spending.tables import BUDGETS, GRANTS
 from earmark.spending.verdict import WakeJob
 from earmark.store.command import command, query
-from earmark.store.paging import subtree
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount, AmountLike, from_micros
 from earmark.values.clock import Duration, duration, to_micros
@@ -67,11 +67,7 @@ def grant(
 
 
 def _wake_jobs(tx: Tx, made: Grant) -> None:
-    where, values = subtree(made.budget)
-    of_a_job = "(SELECT job_id FROM quotes WHERE quotes.id = quote_id) IS NOT NULL"
-    waiting = f"{where} AND state <> 'used' AND state = 'pending' AND expires_at > ? AND {of_a_job}"
-    for approval in tx.find(APPROVALS, waiting, *values, to_micros(tx.now)):
-        quote = load_quote(tx, approval.quote_id)
+    for quote, _ in requests_of_jobs(tx, made.budget):
         known = Known(tx.now, tx.actor, budgets_on(tx, quote.budget))
         if people.covers(made, quote, known) and votes.counts(known.budgets, quote, made.by):
             write(tx, [WakeJob(quote)])

@@ -7,11 +7,14 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
 
-from earmark.spending import counters, labelled, meters
+from earmark.spending import counters, labelled, meters, votes
 from earmark.spending.access import budgets_on, check_reader, lock_path
+from earmark.spending.apply import write
+from earmark.spending.approvals import requests_of_jobs
 from earmark.spending.budgets import change_budget
 from earmark.spending.known import Proposal
 from earmark.spending.records import Balance, Budget, Rule
+from earmark.spending.verdict import WakeJob
 from earmark.store.command import command, query
 from earmark.store.tx import Tx
 from earmark.values.digest import digest
@@ -138,7 +141,16 @@ def put_rules(tx: Tx, before: Budget | None, after: Budget, wanted: Sequence[Rul
             tx.record(budget.path, "budget.rule_set", budget.path, rule=rule.name, **facts)
     for name in old:
         tx.record(budget.path, "budget.rule_removed", budget.path, rule=name)
+    if before and any(rule.ask and rule not in by_name for rule in before.rules):
+        _wake_jobs(tx, budget.path)
     return budget
+
+
+def _wake_jobs(tx: Tx, path: str) -> None:
+    """A job that waited for a rule's people goes on, if it now needs nobody more."""
+    for quote, approval in requests_of_jobs(tx, path):
+        if quote.asked and not votes.missing(budgets_on(tx, quote.budget), quote, approval.votes):
+            write(tx, [WakeJob(quote)])
 
 
 _JOURNALLED = ("actions", "limit", "per", "first", "ask", "quorum", "observe")
