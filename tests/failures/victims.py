@@ -16,23 +16,30 @@ from earmark.store.engine import Store
 from earmark.store.postgres import PostgresConnection
 from earmark.store.sqlite import SQLiteConnection
 
-CLAIMED, PAID, SETTLING, SETTLED, RANDOM = FATES = (
+CLAIMED, PAID, SETTLING, SETTLED, CALLED_BACK, COUNTING, RANDOM = FATES = (
     "after the claim",
     "after the effect",
     "before the settling commit",
     "after the settling commit",
+    "in `settled`",
+    "during a recount",
     "at random",
 )
 TIGHT = 20
 """USD an hour for every third order, which is far less than is asked for."""
+CUSTOMERS = 5
 REFUSALS = earmark.OutcomeUnknown, earmark.OverBudget, earmark.Conflict
 
 
+def customer_of(order):
+    return f"c{int(order) % CUSTOMERS}"
+
+
 class Shared:
-    """The time and the next order's number, in memory that outlives a fork."""
+    """The time and some counters, in memory that outlives a fork."""
 
     def __init__(self):
-        self._cells = memoryview(mmap.mmap(-1, 16)).cast("q")
+        self._cells = memoryview(mmap.mmap(-1, 32)).cast("q")
         self._cells[0] = int(datetime(2026, 3, 2, tzinfo=UTC).timestamp())
 
     def now(self):
@@ -40,6 +47,12 @@ class Shared:
 
     def pass_hours(self, hours):
         self._cells[0] += hours * 3600
+
+    def next(self, counter, step=1):
+        """Only one process at a time moves each of these."""
+        cell = {"request": 2, "rule": 3}[counter]
+        self._cells[cell] += step
+        return self._cells[cell]
 
     def order(self, dice):
         """A new order, or one that another process has just had and may be paying now."""
@@ -58,6 +71,8 @@ class Fate:
 
     def reach(self, boundary, id):
         watched = {RANDOM: CLAIMED, SETTLING: PAID, SETTLED: PAID}.get(self.where, self.where)
+        if self.where == RANDOM and boundary == COUNTING:
+            watched = COUNTING
         if boundary != watched or next(self._passed) != self._nth:
             return
         if self.where == RANDOM:
@@ -84,18 +99,30 @@ class Fate:
         return watched
 
     def watch_requests(self):
-        """A server meets the boundaries as it answers a claim and as it hears of an effect."""
+        """A server or a gateway meets the boundaries as it answers a claim and as it hears of an effect."""
         run = Store.run_async
 
         async def watched(store, request):
+            given = request.arguments
             if request.command.name in ("settle", "end_call"):
-                self.reach(PAID, request.arguments["asking"].arguments["id"])
+                self.reach(PAID, getattr(given.get("asking"), "arguments", given)["id"])
             answer = await run(store, request)
-            if call := getattr(getattr(answer, "result", None), "call", None):
+            if call := getattr(getattr(answer, "result", answer), "call", None):
                 self.reach(CLAIMED, call.operation_id)
             return answer
 
         Store.run_async = watched
+
+    def watch_recounts(self):
+        run = Store._run
+
+        def watched(store, request):
+            answer = run(store, request)
+            if request.command.name == "count_step" and not answer:
+                self.reach(COUNTING, "shop")
+            return answer
+
+        Store._run = watched
 
     def _die(self, id):
         self._tell(id)
@@ -108,14 +135,22 @@ class Shop:
     def __init__(self, database, folder):
         self.database, self.shared, self.fate = database, Shared(), Fate()
         self.payee, self.acks = Payee(folder, self.shared), Log(folder / "acks")
+        self.written = Log(folder / "written")
+        labels = {"customer": customer_of}
 
-        @earmark.action(cost="{amount} USD", key="{order}", enforces_deadline=True)
+        @earmark.action(cost="{amount} USD", key="{order}", labels=labels, enforces_deadline=True)
         def buy(order: str, amount: int) -> str:
             return self.apply(earmark.current_call()).result
 
         @earmark.handler("restock")
         def restock(job):
             self._buy(job.event.data["order"])
+
+        @buy.settled
+        def write_down(operation, call):
+            if operation.state == "succeeded":
+                self.fate.reach(CALLED_BACK, operation.id)
+            self.written.add(id=operation.id, state=operation.state)
 
         buy.lookup(self.payee.lookup)
         self._action, self._handler = buy, restock
@@ -129,6 +164,20 @@ class Shop:
         ledger.set_workflow(
             "restock", actor="buyer", budget="shop", sources=["orders"], max_attempts=100
         )
+        ledger.set_budget("models", limits=["1000000000000 USD"], spenders=["buyer"])
+        ledger.set_budget("models/run")
+        self.govern(ledger)
+
+    def govern(self, ledger, dice=None):
+        """Give a rule another window, so that it counts all of history again.
+
+        A change that a kill cut short is asked for again.
+        """
+        days = 300 + self.shared.next("rule", 0) % 3
+        ledger.set_rule(
+            "shop", "each", actions="buy", limit=f"1000000 USD/{days} days", per="customer"
+        )
+        self.shared.next("rule")
 
     def apply(self, call):
         self.fate.reach(CLAIMED, call.operation_id)

@@ -5,8 +5,8 @@ from datetime import timedelta
 import earmark
 from earmark.ledger.flows import look_up
 from earmark.spending.due import release_expired, take_lookups
+from simulation.actions import CUSTOMERS, DEPLOYS, Declined
 from simulation.books import expect
-from simulation.world import current
 
 SPENDERS = ["ann", "bob", "bot"]
 PRICES = [2, 5, 5, 10, 15, 20, 21, 30, 45]
@@ -18,39 +18,11 @@ LIMITS = [
     ["150 USD/month", "40 EUR/day"],
     ["400 USD"],
 ]
+NEWER_LIMITS = [
+    ["70 USD/30 minutes", "40 USD/call"],
+    ["120 USD/2 days", "6 attempts/hour"],
+]
 COMMITS = ["aaa", "bbb", "ccc"]
-
-
-class Declined(Exception):
-    pass
-
-
-async def _send():
-    call = earmark.current_call()
-    evidence = await current.get().shops[call.action].apply(call)
-    if isinstance(evidence, earmark.NoEffect):
-        raise Declined
-    return evidence
-
-
-@earmark.action(cost="{price}", key="{ref}", no_effect=Declined)
-async def pay(ref: str, price: str):
-    return await _send()
-
-
-@earmark.action(cost="{price}", key="{ref}", resource="item", no_effect=Declined)
-async def order(ref: str, price: str):
-    return await _send()
-
-
-@earmark.action(cost="{price}", no_effect=Declined)
-async def tip(ref: str, price: str):
-    return await _send()
-
-
-@earmark.action(cost="{price}", repeatable=True, no_effect=Declined)
-async def poll(ref: str, price: str):
-    return await _send()
 
 
 class Actors:
@@ -59,7 +31,7 @@ class Actors:
     def __init__(self, world):
         self.world, self.admin = world, world.ledger
         self.pick, self.chance = world.pick, world.chance
-        self.calls, self.names = [], 0
+        self.calls, self.names, self.is_open = [], 0, False
 
     def acting(self, *names):
         return self.admin.acting_as(self.pick(names))
@@ -91,7 +63,7 @@ class Actors:
         roles = {"spenders": SPENDERS, "approvers": ["dana", "dev", "ann"], "reconcilers": ["rex"]}
         await admin.set_budget(
             "acme",
-            limits=pick(LIMITS),
+            limits=self.limits(),
             approve_above="20 USD",
             quorum=pick([1, 1, 2]),
             timezone=pick(["UTC", "America/New_York"]),
@@ -99,9 +71,9 @@ class Actors:
         )
         below = pick([None, None, "10 USD"])
         await admin.set_budget(
-            "acme/ops", limits=pick(LIMITS), approve_above=below, approvers=["erin"]
+            "acme/ops", limits=self.limits(), approve_above=below, approvers=["erin"]
         )
-        await admin.set_budget("beta", limits=pick(LIMITS), **roles)
+        await admin.set_budget("beta", limits=self.limits(), **roles)
         await admin.set_resource("item", version=1)
         await admin.set_resource("repo", version=COMMITS[0])
         if self.chance(0.7):
@@ -126,39 +98,67 @@ class Actors:
 
     def new_call(self, cheap=0):
         price = "3 USD" if self.chance(cheap) else self.price()
-        return self.pick([pay, pay, order, tip, poll]), self.fresh("ref"), price
+        return self.pick(["pay", "pay", "order", "tip", "poll"]), self.fresh(""), price
+
+    async def call(self, action, ref, price):
+        """Call an action as the present deploy has it."""
+        more = {"note": "urgent"} if self.world.deploy == 2 and self.chance(0.05) else {}
+        await DEPLOYS[self.world.deploy][action](self.respelled(ref), price, **more)
+
+    def respelled(self, ref):
+        if self.world.format > 1 and self.chance(0.15):
+            return self.pick([int(ref), f"{ref} ", f" {ref}"])
+        return ref
+
+    def labels(self, order=0):
+        labels = {"customer": self.pick(CUSTOMERS)} if self.chance(0.93) else {}
+        labels |= {"order": f"o{self.pick([0, 1, 2])}"} if self.chance(order) else {}
+        return labels if self.world.format > 1 else {}
+
+    def limits(self):
+        return self.pick(LIMITS + NEWER_LIMITS * (self.world.format > 1))
 
     async def agent(self):
         """Calls an action, and asks again as a model would: alike, reworded or elsewhere."""
-        name = self.pick(SPENDERS[:2])
+        name, labels = self.pick(SPENDERS[:2]), self.labels()
         task, call = f"{self.pick(['acme', 'acme/ops', 'beta'])}/{name}", self.new_call()
         if self.calls and self.chance(0.6):
             *earlier, call = self.pick(self.calls[-4:])
-            name, task = earlier if self.chance(0.8) else (name, task)
+            name, task, labels = earlier if self.chance(0.8) else (name, task, labels)
+        await self.insist(name, task, labels, call)
+
+    def call_again(self, ref=None):
+        """Start an agent that repeats one of the last calls, or the call with this `ref`."""
+        calls = [call for call in self.calls if call[-1][1] == ref] or self.calls[-3:]
+        if calls and not self.world.calm:
+            self.world.start(self.insist(*self.pick(calls)), "agent")
+
+    async def insist(self, name, task, labels, call):
         action, ref, price = call
-        async with self.acting(name).task(task, limit="60 USD"):
+        async with self.acting(name).task(task, limit="60 USD", labels=labels):
             for _ in range(self.pick([1, 2, 3])):
                 price = self.price() if self.chance(0.2) else price
-                self.calls.append((name, task, (action, ref, price)))
+                self.calls.append((name, task, labels, (action, ref, price)))
                 try:
-                    await action(ref, price)
+                    await self.call(action, ref, price)
                 except earmark.ApprovalRequired:
                     self.meanwhile(0.6, self.approver, self.approver, self.objector)
                 except (earmark.EarmarkError, Declined):
-                    self.meanwhile(0.4, self.reconciler, self.resolver)
+                    self.meanwhile(0.5, self.reconciler, self.reconciler, self.resolver)
 
     async def buyer(self):
         """Spends step by step."""
         path = self.pick(["acme", "acme/ops", "acme/ops", "beta"]) if self.chance(0.97) else "none"
         await self.buy(self.acting(*SPENDERS), path)
 
-    async def buy(self, me, path):
+    async def buy(self, me, path, price=None):
         quote = await me.quote(
             path,
-            self.price(),
+            price or self.price(),
             action=self.pick(["pay", "order", "tip"]),
             resource=self.pick([None, "item", "repo"]),
             expires_at=self.soon(30, 120, None),
+            labels=self.labels(order=0.9),
         )
         self.meanwhile(0.15, self.objector)
         approval = await me.approve(quote.id, quote.digest)
@@ -171,6 +171,8 @@ class Actors:
     async def spend(self, me, id, quote, approval):
         await me.reserve(id, quote.id, approval.id)
         self.meanwhile(0.4, self.objector, self.governor, self.owner, self.timekeeper)
+        if id in self.world.books.granted and self.chance(0.6):
+            await self.admin.revoke_grant(self.world.books.granted[id][0])
         if self.chance(0.06):
             await self.admin.set_budget(quote.budget.split("/")[0], approve_above="4 USD")
         if self.chance(0.8):
@@ -203,7 +205,8 @@ class Actors:
         if approval := self.one("approvals", "pending"):
             quote = self.world.books.quotes[approval.quote_id]
             for _ in range(self.pick([0, 1, 1, 2, 2])):
-                me = self.acting("dana", "dev", "dana", "dev", "erin", "ann", "admin")
+                named = ["fin", "fin", "fay"] if quote.asked else []
+                me = self.acting("dana", "dev", "dana", "dev", "erin", "ann", "admin", *named)
                 await me.approve(quote.id, quote.digest if self.chance(0.93) else "0" * 64)
             if self.chance(0.25):
                 # The proposer comes back after the policy has changed.
@@ -221,6 +224,8 @@ class Actors:
             if self.chance(0.6):
                 return
         await me.reject(quote.id, reason="too much")
+        if quote.asked:
+            self.call_again()
 
     async def reconciler(self):
         me = self.acting("rex", "rex", "rex", "admin", "bob")
@@ -240,14 +245,16 @@ class Actors:
         """A person, who cannot see a request on its way and may overlook an effect."""
         if operation := self.one("operations", "unknown"):
             me = self.acting("dana", "dev", "ann", "admin")
-            self.world.advance(self.pick([0, 0, 119, 120]))
+            self.world.advance(self.pick([0, 119, 120, 120]))
             await self.resolve(me, operation, overlook=self.chance(0.5))
             self.meanwhile(0.5, self.reconciler)
+            if self.world.format > 1 and self.chance(0.6):
+                await self.resolve(me, operation, overlook=self.chance(0.7), amend=True)
 
-    async def resolve(self, me, operation, overlook=False):
+    async def resolve(self, me, operation, overlook=False, amend=False):
         effect = None if overlook else self.world.shops[operation.action].effects.get(operation.id)
         found = earmark.Applied(amount=effect.cost) if effect else earmark.NoEffect("not there")
-        await me.resolve(operation.id, found)
+        await me.resolve(operation.id, found, amend=amend)
 
     async def refunder(self):
         if operation := self.one("operations", "succeeded"):
@@ -259,7 +266,7 @@ class Actors:
         if self.chance(0.25):
             await self.admin.set_resource("repo", version=self.pick(COMMITS))
         else:
-            version = self.world.books.resources["item"].version + self.pick([-1, 1, 1, 1, 2])
+            version = self.world.books.resources["item"].version + self.pick([-1, 1, 1, 2, 2])
             await self.admin.set_resource("item", version=version, force=self.chance(0.1))
 
     async def censor(self, workflow="restock"):
@@ -286,7 +293,7 @@ class Actors:
     async def governor(self):
         """Changes the policy."""
         changes = {
-            "limits": LIMITS,
+            "limits": [self.limits()],
             "approve_above": [None, "4 USD", "4 USD", "20 USD", ["25 USD", "10 EUR"]],
             "quorum": [1, 2],
             "approvers": [["dana"], ["dana", "dev", "ann"]],
@@ -308,11 +315,11 @@ class Actors:
         if world.fault("clock goes back"):
             world.advance(-self.pick([1, 30, 130, 700, 90_000]))
         else:
-            world.advance(self.pick([1, 20, 30, 30, 60, 60, 121, 121, 600, 3600, 86_400]))
+            world.advance(self.pick([1, 20, 30, 30, 60, 60, 121, 121, 595, 1790, 3600, 86_400]))
 
     async def forger(self):
         """Copies a quote in the database at a lower price, and tries to approve the copy."""
-        if quote := self.pick(self.world.books.quotes.values()):
+        if self.world.direct and (quote := self.pick(self.world.books.quotes.values())):
             sql, me = self.world.sql, self.world.direct.acting_as(quote.proposer)
             sql.execute(
                 f"CREATE TEMP TABLE copy AS SELECT * FROM quotes WHERE id = '{quote.id}'; "

@@ -10,6 +10,7 @@ DELIVERIES = [
     *["duplicate", "conflict", "denied", "unsupported", "expired", "stale"],
     *["overlap", "ahead", "admitted"],
 ]
+TENANTS = ["denied", "admitted", "overlap"]
 CLAIMS = ["not_pending", "expired", "denied", "superseded", "claimed"]
 FINAL = ["succeeded", "failed", "expired", "denied", "superseded", "cancelled"]
 _NEXT = {
@@ -199,6 +200,11 @@ class Work:
         expect(kinds == [f"event.{due}"], "Each delivery is recorded", kinds)
         made = [job for was, job in step.after.changes["jobs"] if was is None]
         expect(len(made) == (due in ("ahead", "admitted")), "Only admission makes a job", made)
+        for job in made:
+            tenant = policy.tenant_of(step.before, step.before.workflows[job.workflow], event)
+            expect(job.budget == tenant, "A job runs in the budget that its event names", job)
+        if event.spend_from and due in TENANTS:
+            self.reach("tenant", due)
 
     def outcome_of(self, step, source, event):
         books = step.before
@@ -209,6 +215,8 @@ class Work:
         if not workflow or not policy.is_listed(workflow, source):
             return "denied"
         if not policy.may_use(resource, workflow.actor):
+            return "denied"
+        if not policy.tenant_of(books, workflow, event):
             return "denied"
         if event.workflow_version not in workflow.versions:
             return "unsupported"
@@ -247,7 +255,9 @@ class Work:
         if job.state == "waiting":
             ends.append((job.waited_since or job.created_at) + workflow.max_wait)
         wanted = (
-            policy.is_listed(workflow, job.source) and job.workflow_version in workflow.versions
+            policy.is_listed(workflow, job.source)
+            and job.workflow_version in workflow.versions
+            and policy.may_run_in(workflow, job.budget)
         )
         return wanted and not any(end is not None and step.now >= end for end in ends)
 

@@ -10,28 +10,40 @@ from fractions import Fraction
 from functools import lru_cache
 
 SECOND = MILLION = 10**6
+DAY = 86_400 * SECOND
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 CHAINS = "", "acme", "beta"
 
-Limit = namedtuple("Limit", "amount unit window")
+Limit = namedtuple("Limit", "amount unit window length")
 Entry = namedtuple("Entry", "chain seq command kind subject facts")
 
 COLUMNS = {
     "budgets": "path limits spenders approvers reconcilers approve_above quorum timezone frozen "
-    "owner job_id",
+    "owner job_id declared",
     "rates": "unit rates",
     "resources": "id version allowed actors",
     "sources": "name authoritative",
-    "workflows": "name actor budget sources versions overlap lease max_attempts recheck max_wait",
+    "workflows": "name actor budget sources versions overlap lease max_attempts recheck max_wait "
+    "budgets",
     "quotes": "id, budget, proposer, action, amount, unit, rates, resource, version, expires_at, "
-    "digest, job_id, escalated, args IS NULL AS pruned",
+    "digest, job_id, escalated, args IS NULL AS pruned, labels, asked, "
+    "rejected IS NOT NULL AS turned_down",
     "approvals": "id quote_id state votes",
     "operations": "id state budget actor action amount held committed credited unit quote_id "
-    "approval_id job_id dispatched_at deadline disputed",
+    "approval_id job_id dispatched_at deadline disputed idempotency_key labels observed reference "
+    "pending reversed outside",
     "jobs": "id state workflow workflow_version budget source event_id resource version "
     "expires_at attempts due_at waiting_for created_at waited_since",
     "events": "source || '/' || id || '/' || variant AS name, outcome, job_id",
 }
+_IN_FORMAT_1 = {
+    **dict.fromkeys(["pending", "reversed", "outside"], "0"),
+    **dict.fromkeys(["asked", "reference"], "NULL"),
+    **dict.fromkeys(["observed", "budgets"], "'[]'"),
+    "labels": "'{}'",
+    "turned_down": "escalated = 1",
+}
+"""What the columns that format 2 adds must hold for a row that was written before it."""
 
 
 class Broken(AssertionError):
@@ -53,11 +65,16 @@ def millionths(amount):
 
 @lru_cache(1024)
 def _limits(text):
-    limits = []
-    for words in json.loads(text):
-        number, unit, window = (words.replace("/", " ") + " lifetime").split()[:3]
-        limits.append(Limit(int(Fraction(number) * MILLION), unit, window))
-    return limits
+    return [read_limit(words) for words in json.loads(text)]
+
+
+def read_limit(words):
+    number, unit, window, *more = (words.replace("/", " ") + " lifetime").split()
+    length = None
+    if window.isdigit():
+        seconds = {"minute": 60, "hour": 3600, "day": 86_400}[more[0].removesuffix("s")]
+        window, length = "rolling", int(window) * seconds * SECOND
+    return Limit(int(Fraction(number) * MILLION), unit, window, length)
 
 
 @lru_cache(1024)
@@ -66,9 +83,12 @@ def _rates(text):
 
 
 _json = lru_cache(1024)(json.loads)
-_LISTS = "spenders approvers reconcilers actors sources versions votes version"
+_LISTS = "spenders approvers reconcilers actors sources versions votes version labels budgets"
 _READERS = {"limits": _limits, "approve_above": _limits, "rates": _rates, "digest": bytes.hex}
 _READERS |= dict.fromkeys(_LISTS.split(), _json)
+_READERS["idempotency_key"] = bytes.hex
+_READERS["asked"] = lambda text: [(budget, rule) for budget, rule, _ in _json(text)]
+_READERS["observed"] = lambda text: [tuple(seen) for seen in _json(text)]
 
 
 class _Table:
@@ -76,7 +96,11 @@ class _Table:
         listed = columns.split(", ") if "," in columns else columns.split()
         names = [column.split()[-1] for column in listed]
         self.name, self.record = name, namedtuple(name.removesuffix("s"), names)
-        self.select = f"SELECT {', '.join(listed)} FROM {name} ORDER BY 1"
+        older = [_IN_FORMAT_1.get(*pair) for pair in zip(names, listed, strict=True)]
+        self.select = {
+            format: f"SELECT {', '.join(some)} FROM {name} ORDER BY 1"
+            for format, some in ((1, older), (2, listed))
+        }
         self.readers = [(i, _READERS[name]) for i, name in enumerate(names) if name in _READERS]
 
     def read(self, row):
@@ -98,15 +122,17 @@ class Books:
         self.rows = {name: [] for name in COLUMNS}
         self.changes = {name: [] for name in COLUMNS}
         self.heads, self.entries = dict.fromkeys(CHAINS, 0), []
+        # These are not read from the ledger. The auditor fills them from the requests that it sees.
+        self.labels, self.rules, self.grants, self.granted, self.rejections = {}, {}, {}, {}, []
 
-    def next(self, sql):
+    def next(self, sql, format=2):
         """Read the ledger again. `changes` lists each table's (before, after) pairs."""
         newer = " UNION ALL ".join(
             f"SELECT {', '.join(Entry._fields)} FROM journal WHERE chain = ? AND seq > ?"
             for _ in CHAINS
         )
         places = [value for place in self.heads.items() for value in place]
-        *tables, journal = sql.read([table.select for table in _TABLES], newer, places)
+        *tables, journal = sql.read([table.select[format] for table in _TABLES], newer, places)
         after = object.__new__(Books)
         vars(after).update(vars(self), rows={}, changes={}, heads=dict(self.heads))
         for table, rows in zip(_TABLES, tables, strict=True):

@@ -53,9 +53,9 @@ def sqlite():
 
 
 @contextmanager
-def _copy(empty):
-    with tempfile.TemporaryDirectory(dir=empty.parent) as folder:
-        path = shutil.copy(empty, folder)
+def _copy(ledger, empty=False):
+    with tempfile.TemporaryDirectory(dir=ledger.parent) as folder:
+        path = os.path.join(folder, "empty.db") if empty else shutil.copy(ledger, folder)
         reader = SQLiteReader(path)
         with closing(reader.connection):
             yield path, reader
@@ -70,7 +70,7 @@ def postgresql(server):
 
 
 @contextmanager
-def _schema(server, reading):
+def _schema(server, reading, empty=False):
     with postgres.schema(server) as url:
         reading.execute(f"SET search_path = {url.rpartition('=')[2]}")
         yield url, PostgresReader(reading)

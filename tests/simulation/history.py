@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from earmark.spending.due import release_expired
 from simulation.audit_work import FINAL
 from simulation.books import Broken, expect, micros
+from simulation.policy import is_under
 from simulation.seeding import seeded
 from simulation.workers import Cast
 from simulation.world import World
@@ -31,6 +32,32 @@ ACTORS = {
     "timekeeper": 4,
     "forger": 0.1,
 }
+NEWER_ACTORS = {
+    "legislator": 3,
+    "crowd": 1.5,
+    "patron": 2,
+    "sceptic": 0.7,
+    "freezer": 0.5,
+    "returner": 1,
+    "eraser": 1,
+    "clearer": 1,
+    "reverser": 2,
+    "bookkeeper": 1.5,
+    "messenger": 0.5,
+    "deployer": 1,
+    "landlord": 0.5,
+}
+"""Those who need format 2."""
+_JOBS = "source", "worker", "operator", "owner", "landlord"
+_ONLY_JOBS = [*_JOBS, "censor", "timekeeper", "reconciler", "resolver", "approver"]
+CASTS = [
+    [*ACTORS, "landlord"],
+    _ONLY_JOBS,
+    [name for name in ACTORS | NEWER_ACTORS if name not in _JOBS],
+    [*NEWER_ACTORS.keys() - _JOBS, "agent", "buyer", "approver", "resolver", "reconciler"],
+    [*ACTORS, *NEWER_ACTORS],
+]
+"""A history with few kinds of actor goes deeper than one with all of them."""
 SETTLES = "Once faults stop, everything that can settle does"
 
 
@@ -40,15 +67,29 @@ class Failure(AssertionError):
         self.seed, self.world = seed, world
 
 
+def cast_of(seed):
+    return CASTS[seed % len(CASTS)]
+
+
+def first_format(seed):
+    """One history in eleven begins under the last release's code, and is migrated in mid-storm."""
+    return 1 if seed % 11 == 7 else 2
+
+
 def live(seed, database, without=()):
     """Run the history of `seed` on a fresh ledger, `without` some faults, and return its world."""
-    with database() as (url, sql), seeded(seed), _quiet():
-        world = World(seed, url, sql)
+    format = first_format(seed)
+    with database(empty=format == 1) as (url, sql), seeded(seed), _quiet():
+        world = World(seed, url, sql, format)
         world.mix.update(dict.fromkeys(without, 0))
         try:
-            cast = Cast(world)
+            cast, kinds = Cast(world), cast_of(seed)
             _alone(world, cast.set_up())
-            _storm(world, cast)
+            if kinds is _ONLY_JOBS:
+                world.mix["lost receipt"] += 0.3  # Much of a job's life needs a call in doubt.
+            if format == 2:
+                _alone(world, cast.open_for_business(kinds))
+            _storm(world, cast, kinds)
             _alone(world, _calm(world, cast))
         except Exception as error:
             raise Failure(
@@ -86,15 +127,21 @@ def _alone(world, steps):
     world.finish(world.start(unrefused(), "alone"))
 
 
-def _storm(world, cast):
-    # A history with few kinds of actor goes deeper than one with all of them.
-    weights = [weight * world.pick([0, 1, 1, 3]) + 0.01 for weight in ACTORS.values()]
-    crowd, world.calm = world.pick([1, 2, 4]), False
-    for _ in range(world.pick(TURNS)):
+def _storm(world, cast, kinds):
+    actors = ACTORS | NEWER_ACTORS
+    shares = [1, 3] if kinds is _ONLY_JOBS else [0, 1, 1, 3]
+    weights = [w * world.pick(shares) * (name in kinds) + 0.01 for name, w in actors.items()]
+    crowd, turns, world.calm = world.pick([1, 2, 4]), world.pick(TURNS), False
+    for _ in range(turns):
         world.turn += 1
+        if world.format == 1 and world.turn > turns // 2:
+            world.migrate()
+            cast.call_again(world.pick(world.refs.values()))
+            world.start(cast.open_for_business(kinds), "legislator")
         awake = [process for process in world.processes if process.wakes <= world.turn]
         if len(awake) < crowd:
-            [name] = world.random.choices(list(ACTORS), weights)
+            names = list(ACTORS if world.format == 1 else actors)
+            [name] = world.random.choices(names, weights[: len(names)])
             world.resume(world.start(getattr(cast, name)(), name))
             continue
         process = world.pick(awake)
@@ -114,13 +161,16 @@ def _storm(world, cast):
 
 
 async def _calm(world, cast):
-    admin, money = world.ledger, world.auditor.money
+    admin, auditor = world.ledger, world.auditor
 
     def operations(*states):
         return [one for one in world.books.operations.values() if one.state in states]
 
     if world.books.budgets["acme"].frozen:
         await admin.unfreeze("acme")
+    for shop in world.each_shop():
+        for id in list(shop.pending):
+            shop.finish(id)
     # Past every deadline and back-off, even those set before the clock went back.
     world.advance((world.true_time - world.clock.now()).total_seconds() + 3600)
     for action in sorted({one.action for one in operations("unknown")}):
@@ -134,6 +184,8 @@ async def _calm(world, cast):
         await cast.resolve(admin, operation)
     for operation in operations("released"):
         shop = world.shops[operation.action]
+        if operation.reversed:
+            continue
         if operation.id in shop.effects and shop.record_of(operation.id):
             await admin.reconcile(operation.id, shop)
         elif operation.id in shop.effects:
@@ -145,17 +197,32 @@ async def _calm(world, cast):
     expect(not operations("reserved", "unknown"), SETTLES, *operations("reserved", "unknown"))
     unfinished = [job for job in world.books.jobs.values() if job.state not in FINAL]
     expect(not unfinished, SETTLES, *unfinished)
-    effects = {id for shop in world.shops.values() for id in shop.effects}
-    committed = {operation.id for operation in operations("succeeded")}
+    await cast.messenger()
+    for operation in map(world.books.operations.get, sorted(auditor.later.calls_back)):
+        written = world.written.get(operation.id)
+        expect(
+            written == operation.state, "`settled` runs for each last outcome", operation, written
+        )
+    effects = {id for shop in world.each_shop() for id in shop.effects} - auditor.later.reversed
+    committed = {operation.id for operation in operations("succeeded") if not operation.outside}
     expect(effects == committed, "In the end the ledger and the shops agree", effects ^ committed)
-    money.check_balances(world.books, micros(world.clock.now()), ["acme/ops", "beta"])
+    if auditor.rules.erased:
+        await admin.forget("acme", "customer", "c1")
+        contradicted = {item.quote.id for item in await admin.inbox()}
+        records = [quote for quote in world.books.quotes.values() if quote.id not in contradicted]
+        records += [
+            one for one in operations("succeeded", "released") if one.quote_id not in contradicted
+        ]
+        left = [r for r in records if is_under(r.budget, "acme") and "c1" in r.labels.values()]
+        expect(not left, "Once its work has finished, a customer can be erased", *left)
+    auditor.check_every_balance(micros(world.clock.now()))
     expect(verification := await admin.verify(), "The ledger verifies", verification)
 
 
 async def _drain(world):
     """Finish every job that is due, as a worker with an empty handler would."""
     for _ in range(100):
-        if not (due := await world.ledger.due_jobs({"restock": [1, 2], "review": [1, 2]})):
+        if not (due := await world.ledger.due_jobs(dict.fromkeys(world.books.workflows, (1, 2)))):
             return
         for job in due:
             me = world.ledger.acting_as(job.actor)

@@ -1,6 +1,7 @@
 """What the manual says is allowed, worked out again from the books alone."""
 
 import math
+import re
 from datetime import datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -8,6 +9,7 @@ from zoneinfo import ZoneInfo
 from simulation.books import MILLION, SECOND
 
 _PERIODS = {"hour": "%F %H %z", "day": "%F", "week": "%G %V", "month": "%Y %m", "lifetime": ""}
+_COUNTS = "calls", "attempts"
 
 
 @lru_cache(4096)
@@ -22,42 +24,58 @@ def worth(amount, quote, unit):
     return math.ceil(amount * quote.rates[unit]) if unit in quote.rates else None
 
 
-def use(books, budget, limit, at):
-    """What is held and what is committed against one limit, in the window around `at`."""
+def is_under(path, budget):
+    return path == budget or path.startswith(budget + "/")
+
+
+def under(books, path, but=None):
+    return [
+        one for one in books.operations.values() if is_under(one.budget, path) and one.id != but
+    ]
+
+
+def cost(quote, unit):
+    return MILLION if unit in _COUNTS else worth(quote.amount, quote, unit)
+
+
+def use(books, operations, limit, zone, at, late=False):
+    """What these operations hold and have committed against one limit, in the window around `at`.
+
+    Money may stay in a rolling window for a sixtieth longer. With `late`, all of it does.
+    """
     held = committed = 0
-    window, inside = period(at, limit.window, budget.timezone), budget.path + "/"
-    for operation in books.operations.values():
-        if operation.state == "released" or not (operation.budget + "/").startswith(inside):
+    for operation in operations if limit.window != "call" else ():
+        sent_at, spent = operation.dispatched_at, operation.state in ("succeeded", "released")
+        if operation.state == "released" and not (limit.unit == "attempts" and sent_at):
             continue
-        spent = operation.state == "succeeded"
         amount = operation.committed - operation.credited if spent else operation.held
         quote = books.quotes[operation.quote_id]
-        counted = MILLION if limit.unit == "calls" else worth(amount, quote, limit.unit) or 0
+        counted = MILLION if limit.unit in _COUNTS else worth(amount, quote, limit.unit) or 0
         if not spent:
             held += counted
-        elif period(operation.dispatched_at, limit.window, budget.timezone) == window:
+        elif limit.length:
+            committed += counted * (at < sent_at + limit.length + late * limit.length // 60)
+        elif period(sent_at, limit.window, zone) == period(at, limit.window, zone):
             committed += counted
     return held, committed
 
 
-def exceeded(books, quote, at, adding=False):
-    """The limits that count this quote and are exceeded, or would be by `adding` it."""
+def exceeded(books, quote, at, but=None, late=False):
+    """The budgets' limits that cannot bear a quote. `but` is its own operation, if it has one."""
     over = []
     for budget in books.path(quote.budget):
         for limit in budget.limits:
-            cost = MILLION if limit.unit == "calls" else worth(quote.amount, quote, limit.unit)
-            if (
-                cost is not None
-                and sum(use(books, budget, limit, at)) + adding * cost > limit.amount
-            ):
-                over.append((budget.path, limit))
+            if (more := cost(quote, limit.unit)) is not None:
+                others = under(books, budget.path, but)
+                if sum(use(books, others, limit, budget.timezone, at, late)) + more > limit.amount:
+                    over.append((budget.path, limit))
     return over
 
 
 def is_countable(books, quote):
     """Whether each budget that limits money has a limit that can count this quote."""
     for budget in books.path(quote.budget):
-        units = [limit.unit for limit in budget.limits if limit.unit != "calls"]
+        units = [limit.unit for limit in budget.limits if limit.unit not in _COUNTS]
         if units and all(worth(0, quote, unit) is None for unit in units):
             return False
     return True
@@ -78,26 +96,19 @@ def may_use(resource, actor):
     )
 
 
-def needs_people(budget, quote, amount):
-    compared = [(worth(amount, quote, t.unit), t.amount) for t in budget.approve_above]
-    above = [value > threshold for value, threshold in compared if value is not None]
-    return bool(compared) and (not above or any(above))
+def may_run_in(workflow, path):
+    """A `*` stops at a slash."""
+    globs = (re.escape(glob).replace(r"\*", "[^/]*") for glob in workflow.budgets)
+    return path == workflow.budget or any(re.fullmatch(glob, path) for glob in globs)
 
 
-def people(budgets, quote, votes):
-    """How many of these votes are from approvers, other than the proposer."""
-    voters = set(votes) - {quote.proposer}
-    return sum(voter == "admin" or has_role(budgets, voter, "approvers") for voter in voters)
-
-
-def is_approved(books, quote, votes):
-    budgets = books.path(quote.budget)
-    asked = [i for i, b in enumerate(budgets) if needs_people(b, quote, quote.amount)]
-    if quote.escalated and not asked:
-        asked = [0, *(i for i, b in enumerate(budgets) if b.approve_above)][-1:]
-    if asked:
-        return all(people(budgets[: i + 1], quote, votes) >= budgets[i].quorum for i in asked)
-    return quote.proposer in votes or people(budgets, quote, votes) > 0
+def tenant_of(books, workflow, event):
+    """The budget that an event's job runs in, or None if it may not have one."""
+    path = event.spend_from or workflow.budget
+    if not (path in books.budgets and books.budgets[path].declared and may_run_in(workflow, path)):
+        return None
+    is_own = event.resource is None or event.resource.startswith(path.split("/")[0] + "/")
+    return path if is_own or not workflow.budgets else None
 
 
 def is_listed(workflow, source):
@@ -113,6 +124,7 @@ def obsolete(books, job, now, version=True):
         is_listed(workflow, job.source)
         and job.workflow_version in workflow.versions
         and may_use(resource, workflow.actor)
+        and may_run_in(workflow, job.budget)
         and may_spend(books, job.budget, workflow.actor)
     ):
         return "denied"

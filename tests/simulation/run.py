@@ -1,14 +1,18 @@
-"""The long run: python tests/simulation/run.py --histories 10000 --database sqlite
+"""The long run: python tests/simulation/run.py --histories 20000 --database sqlite
 
 It exits 1 if a promise breaks, or if the histories together miss a transition, outcome or refusal.
 To read one history: --first-seed SEED --histories 1 --show
 """
 
 import argparse
+import multiprocessing
+import os
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -21,6 +25,8 @@ from simulation.history import Failure, live, transcript
 from simulation.world import FAULTS
 
 _GOALS = {**GOALS, "fault": list(FAULTS)}
+AT_A_TIME = 50
+"""Histories that one process is given at a time."""
 
 
 class Tally:
@@ -56,31 +62,45 @@ class Tally:
         return "\n".join([*lines, ", ".join(totals)])
 
 
+def run(seeds, server, show=False):
+    """The tally of these seeds' histories, and what each failure said. `server` is PostgreSQL's."""
+    tally, failures = Tally(), {}
+    with databases.postgresql(server) if server else databases.sqlite() as database:
+        for seed in seeds:
+            try:
+                world = live(seed, database)
+            except Failure as error:
+                world, failures[seed] = error.world, str(error)
+            tally.add(world)
+            if show:
+                print(*transcript(world), sep="\n")
+    return tally, failures
+
+
 def main(arguments=None):
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--histories", type=int, default=10_000)
+    parser.add_argument("--histories", type=int, default=20_000)
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--processes", type=int, default=os.cpu_count())
     parser.add_argument("--show", action="store_true", help="print each step, and no tally")
     given = parser.parse_args(arguments)
     tally, failures, started = Tally(), 0, time.monotonic()
+    seeds = range(given.first_seed, given.first_seed + given.histories)
+    shares = [seeds[start : start + AT_A_TIME] for start in range(0, len(seeds), AT_A_TIME)]
     with ExitStack() as stack:
-        if given.database == "sqlite":
-            database = stack.enter_context(databases.sqlite())
-        else:
-            server = stack.enter_context(postgres.server())
-            database = stack.enter_context(databases.postgresql(server))
-        for seed in range(given.first_seed, given.first_seed + given.histories):
-            try:
-                world, failure = live(seed, database), None
-            except Failure as error:
-                world, failure, failures = error.world, error, failures + 1
-            tally.add(world)
-            if given.show:
-                print(*transcript(world), sep="\n")
-            if failure:
+        server = stack.enter_context(postgres.server()) if given.database == "postgres" else None
+        each = map
+        if len(shares) > 1 and given.processes > 1 and not given.show:
+            pool = ProcessPoolExecutor(given.processes, multiprocessing.get_context("spawn"))
+            each = stack.enter_context(pool).map
+        for part, failed in each(partial(run, server=server, show=given.show), shares):
+            tally.totals.update(part.totals)
+            tally.reached.update(part.reached)
+            failures += len(failed)
+            for seed, words in failed.items():
                 options = f"--database {given.database} --first-seed {seed} --histories 1 --show"
-                print(f"{failure}\nReplay it: python tests/simulation/run.py {options}", flush=True)
+                print(f"{words}\nReplay it: python tests/simulation/run.py {options}", flush=True)
     missed = [] if given.show else tally.missed()
     if not given.show:
         print(tally.report())

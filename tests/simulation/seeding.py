@@ -31,6 +31,10 @@ def seeded(seed, first_id=1):
         patch("earmark.values.clock.random", random.Random(seed)),
         # A call that waits for its twin gives up after a few turns, and not by the real clock.
         patch("earmark.runtime.guard.time", SimpleNamespace(monotonic=lambda: next(seconds))),
+        # A recount then takes several steps, even of a short history.
+        patch("earmark.spending.recounts.STEP", 2),
+        patch("earmark.spending.recounts._REMOVED_AT_ONCE", 3),
+        patch("earmark.runtime.guard._process", SimpleNamespace(id="one", began_at=0)),
         patch("earmark.ledger.session.Session.sleep", _no_sleep),
         patch("earmark.ledger.redelivery.keep_sending", _keep_sending),
     ):

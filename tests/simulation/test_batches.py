@@ -13,12 +13,13 @@ from simulation import databases
 from simulation.books import CHAINS, Books
 from simulation.history import live
 from simulation.seeding import seeded
-from simulation.world import CUTS, START
+from simulation.world import CUTS, START, code_of
 
 LOCKS = {
     *map(root_lock, CHAINS),
     *(named_lock("resource", id) for id in ("item", "repo", "unseen", " schedule:often")),
-    *(named_lock("workflow", name) for name in ("restock", "review")),
+    *(named_lock("resource", f"{root}/item") for root in CHAINS[1:]),
+    *(named_lock("workflow", name) for name in ("restock", "review", "serve")),
     named_lock("schedule", "often"),
 }
 """A command that lacked a lock would rightly wait for the next batch, and so change the order."""
@@ -56,7 +57,7 @@ def in_batches(writes, url):
             tickets = [store._ticket(request) for _, request, _ in together]
             tickets[0].plan.locks |= LOCKS
             store._write(tickets)
-            yield from (one.error.code if one.error else one.result for one in tickets)
+            yield from (code_of(one.error) or one.result for one in tickets)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,10 +1,12 @@
 """The short run of the simulator, and proof that it can fail."""
 
 import ast
+import dataclasses
 import os
 import shutil
 import subprocess
 import sys
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -12,11 +14,24 @@ import pytest
 import earmark
 from earmark.admission import authority, events
 from earmark.admission import rules as admission
-from earmark.spending import decide, settlement, transitions, verdict, votes
-from earmark.store import schema
-from simulation import audit_money, audit_work, databases
+from earmark.spending import (
+    checks,
+    counters,
+    decide,
+    meters,
+    people,
+    settlement,
+    settling,
+    transitions,
+    verdict,
+    votes,
+)
+from earmark.spending.tables import COUNTERS
+from earmark.store import engine, schema
+from earmark.values.records import replace
+from simulation import audit_calls, audit_money, audit_rules, audit_work, databases
 from simulation.auditor import GOALS
-from simulation.history import Failure, live, transcript
+from simulation.history import Failure, cast_of, first_format, live, transcript
 from simulation.run import Tally, main
 
 HERE = Path(__file__).parent
@@ -34,9 +49,11 @@ def sqlite():
 def test_the_promises_hold_on_sqlite_and_everything_is_reached(sqlite):
     tally = Tally()
     for seed in range(AT_MOST):
-        if seed >= AT_LEAST and not tally.missed():
+        missed = {kind for kind, _ in tally.missed()}
+        if seed >= AT_LEAST and not missed:
             break
-        tally.add(live(seed, sqlite))
+        if seed < AT_LEAST or "worker" in cast_of(seed) or missed - {"job", "tenant"}:
+            tally.add(live(seed, sqlite))
     print(tally.report())
     assert tally.missed() == []
 
@@ -63,7 +80,13 @@ def test_a_run_that_misses_something_fails(capsys):
 
 
 def test_the_auditor_imports_nothing_of_earmark():
-    own = ["auditor", "audit_money", "audit_work", "books", "policy"]
+    own = [
+        "auditor",
+        *(path.stem for path in HERE.glob("audit_*.py")),
+        "books",
+        "policy",
+        "rulebook",
+    ]
     imported = set()
     for name in own:
         for node in ast.walk(ast.parse((HERE / f"{name}.py").read_text())):
@@ -87,6 +110,14 @@ def test_the_goals_are_all_that_the_product_has():
     assert set(GOALS["delivery"]) == set(earmark.Outcome) - {"unreadable"}
 
 
+def without(constraint, monkeypatch, tmp_path):
+    """The database would refuse some faults too, and here the simulator must stand alone."""
+    steps = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
+    for step in steps.glob("*.sql"):
+        step.write_text(step.read_text().replace(constraint, ""))
+    monkeypatch.setattr(schema, "MIGRATIONS", steps)
+
+
 def release_on_timeout(monkeypatch, tmp_path):
     settle = settlement._settle
 
@@ -99,11 +130,7 @@ def release_on_timeout(monkeypatch, tmp_path):
 
 def an_approval_used_twice(monkeypatch, tmp_path):
     monkeypatch.setattr(votes, "check_unused", lambda approval: None)
-    # The database would refuse it too, and here the simulator must stand alone.
-    steps = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
-    for step in steps.glob("*.sql"):
-        step.write_text(step.read_text().replace("UNIQUE REFERENCES approvals", ""))
-    monkeypatch.setattr(schema, "MIGRATIONS", steps)
+    without("UNIQUE REFERENCES approvals", monkeypatch, tmp_path)
     return audit_money.ONE_USE
 
 
@@ -123,21 +150,96 @@ def no_fencing(monkeypatch, tmp_path):
     return "A run that lost its lease cannot"
 
 
+def a_customers_total_read_outside_the_lock(monkeypatch, tmp_path):
+    """A call decides by its rules' counters as they were before it waited for the lock."""
+    ticket, load, early = engine.Store._ticket, counters.load, {}
+
+    def read_early(store, request):
+        with store.snapshot() as tx:
+            early[request.id] = tx.find(COUNTERS, "1 = 1")
+        return ticket(store, request)
+
+    def load_stale(tx, some, at=None):
+        stale = {
+            meter.name: [one for one in early[tx.command_id] if one.meter == meter.name]
+            for meter in some
+            if meter.rule and meter.rule.per and tx.holds() and tx.command_id in early
+        }
+        return {**load(tx, some, at), **stale}
+
+    monkeypatch.setattr(engine.Store, "_ticket", read_early)
+    monkeypatch.setattr(counters, "load", load_stale)
+    return audit_rules.ENFORCED
+
+
+def a_rolling_window_that_frees_money_early(monkeypatch, tmp_path):
+    """It rounds down where it should round up, so it is early by at most a sixtieth."""
+    ends = meters._ends
+
+    def early(limit, timezone, at):
+        step = limit.length // timedelta(microseconds=meters.STEPS) if limit.length else 0
+        return ends(limit, timezone, at) - step
+
+    monkeypatch.setattr(meters, "_ends", early)
+    return audit_rules.NEVER_EARLY
+
+
+def a_grant_used_past_its_limit(monkeypatch, tmp_path):
+    def fits_alone(grant, hold, known):
+        return can_pay(grant, hold, dataclasses.replace(known, counters={}))
+
+    can_pay = people._can_pay
+    monkeypatch.setattr(people, "_can_pay", fits_alone)
+    return audit_rules.GRANT_LIMIT
+
+
+def an_observed_rule_that_relaxes_a_freeze(monkeypatch, tmp_path):
+    def lenient(budgets):
+        check([budget for budget in budgets if not any(rule.observe for rule in budget.rules)])
+
+    check = checks.check_not_frozen
+    monkeypatch.setattr(checks, "check_not_frozen", lenient)
+    return audit_calls.FROZEN
+
+
+def a_reversal_counted_twice(monkeypatch, tmp_path):
+    """A repeat leaves the operation as it is, and takes its money off the counters again."""
+    reverse = settling.reverse
+
+    def again(before, reason, known):
+        if not before.reversed:
+            return reverse(before, reason, known)
+        paid = replace(before, state=transitions.SUCCEEDED, committed=before.was_committed)
+        return verdict.proceed(before, verdict.MoveOperation(known.budgets, paid, before))
+
+    monkeypatch.setattr(settling, "reverse", again)
+    without("CHECK (committed >= 0)", monkeypatch, tmp_path)
+    return audit_rules.SUMS
+
+
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(
-    "plant",
+    ("plant", "needs"),
     [
-        release_on_timeout,
-        an_approval_used_twice,
-        no_recheck_at_dispatch,
-        a_conflict_taken_for_a_duplicate,
-        no_fencing,
+        (release_on_timeout, "agent"),
+        (an_approval_used_twice, "repeater"),
+        (no_recheck_at_dispatch, "buyer"),
+        (a_conflict_taken_for_a_duplicate, "source"),
+        (no_fencing, "worker"),
+        (a_customers_total_read_outside_the_lock, "crowd"),
+        (a_rolling_window_that_frees_money_early, "returner"),
+        (a_grant_used_past_its_limit, "patron"),
+        (an_observed_rule_that_relaxes_a_freeze, "freezer"),
+        (a_reversal_counted_twice, "reverser"),
     ],
 )
-def test_the_simulator_alone_catches(plant, monkeypatch, tmp_path, capsys):
+def test_the_simulator_alone_catches(plant, needs, monkeypatch, tmp_path, capsys):
     promise = plant(monkeypatch, tmp_path)
     with databases.sqlite() as database:
         for seed in range(AT_MOST):
+            # The last release's code has no planted fault, and a cast may lack whoever meets it.
+            if first_format(seed) == 1 or needs not in cast_of(seed):
+                continue
             try:
                 live(seed, database)
             except Failure as failure:

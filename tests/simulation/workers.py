@@ -4,11 +4,13 @@ from contextlib import suppress
 
 import earmark
 from earmark.admission.schedules import fire_schedules
-from simulation.actors import COMMITS, Actors, Declined, pay
+from simulation.actions import Declined
+from simulation.actors import COMMITS
 from simulation.audit_work import FINAL
+from simulation.business import Business
 
 
-class Cast(Actors):
+class Cast(Business):
     """All the actors of one history."""
 
     def __init__(self, world):
@@ -26,10 +28,12 @@ class Cast(Actors):
             else:
                 source, event = self.pick(["erp", "hook"] * 10 + ["stranger"]), self.new_event()
                 self.events.append((source, event))
-            if (await self.admin.deliver(source, event)).job_id:
-                self.meanwhile(0.6, self.worker)
+            if (decision := await self.admin.deliver(source, event)).job_id:
+                self.meanwhile(0.6, self.owner if decision.outcome == "ahead" else self.worker)
 
     def new_event(self):
+        if "serve" in self.world.books.workflows and self.chance(0.2):
+            return self.tenants_event()
         resource, version = self.pick(["item"] * 5 + ["repo", None, "unseen"]), None
         if resource == "repo":
             version = self.pick(COMMITS)
@@ -42,6 +46,7 @@ class Cast(Actors):
             resource=resource,
             version=version,
             expires_at=self.soon(None, None, 45, 45, 400) if self.chance(0.96) else self.soon(-1),
+            labels=self.labels() if self.chance(0.5) else {},
         )
 
     async def worker(self):
@@ -65,7 +70,7 @@ class Cast(Actors):
         )
         try:
             async with me.task(job.task, lease=claim.lease):
-                for action, ref, price in plan:
+                for call in plan:
                     self.interrupt(job)
                     if self.chance(0.2):
                         await me.renew_job(job.id, claim.lease)
@@ -74,10 +79,10 @@ class Cast(Actors):
                     # A framework may tell the model of a failure, and carry on.
                     with suppress(*[earmark.OutcomeUnknown, Declined] * self.chance(0.7)):
                         path = self.pick([job.task, job.task, job.budget])
-                        await (self.buy(me, path) if self.chance(0.12) else action(ref, price))
+                        await (self.buy(me, path) if self.chance(0.12) else self.call(*call))
                 if self.in_doubt(job) and self.chance(0.7):
                     self.interrupt(job)
-                    await pay(self.fresh("another way"), "1 USD")
+                    await self.call("pay", self.fresh(""), "1 USD")
         except earmark.ApprovalRequired as asked:
             if asked.quote.job_id == job.id:
                 return {"waiting_for": asked.quote.id}

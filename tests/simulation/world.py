@@ -7,16 +7,19 @@ way before each request to the ledger or to a shop, and may be stalled or killed
 import random
 import types
 from collections import Counter
+from collections.abc import Sequence
 from contextvars import Context, ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 import earmark
 from earmark.ledger.connect import open_store
+from earmark.store.command import NeedsFirst
 from earmark.store.driver import Disconnected
 from earmark.testing import ManualClock
 from simulation.auditor import Auditor
 from simulation.books import micros
+from simulation.release_1 import Release1
 from simulation.shops import CancellingShop, Shop, StrictShop
 
 START = datetime(2026, 3, 8, 3, 50, tzinfo=UTC)
@@ -38,12 +41,21 @@ FAULTS = {
     "crash": 0.02,
     "stall": 0.04,
     "clock goes back": 0.25,
+    "overtaken": 0.15,
+    "pending": 0.12,
+    "not seen": 0.08,
+    "failed callback": 0.2,
 }
 """How often each happens in a history that has it. A history leaves some out, and doubles others."""
 
 CUTS = "database down", "lost commit", "lost acknowledgement"
 
 current = ContextVar("world")
+
+
+def code_of(refusal):
+    """A request that needs long work first changes nothing, as one that finds the ledger away."""
+    return "unavailable" if isinstance(refusal, NeedsFirst) else refusal and str(refusal.code)
 
 
 class Killed(BaseException):
@@ -57,27 +69,51 @@ class Process:
     context: Context
     wakes: int = 0
     dead: bool = False
+    rivals: Sequence = ()
+    """Those who always get to the lock first, if they are about to ask for it."""
 
 
 class World:
-    def __init__(self, seed, url, sql):
+    connected_at = 0
+
+    def __init__(self, seed, url, sql, format=2):
         self.random, self.clock, self.true_time = random.Random(seed), ManualClock(START), START
         self.mix = {name: rate * self.pick([0, 1, 1, 2]) for name, rate in FAULTS.items()}
         self.calm, self.turn, self.processes, self.running = True, 0, [], None
         self.log, self.faults, self.cut = [], Counter(), None
-        self.writes = []
+        self.writes, self.refs = [], {}
         self.broken = None
         """A failed audit. It is kept here since Earmark's flows catch what a receiver raises."""
-        self.sql, self.store = sql, open_store(url, self.clock)
-        self.direct = earmark.Ledger(self.store)
+        self.url, self.sql, self.format, self.requests = url, sql, format, 0
+        self.deploy, self.written, self.performing = format - 1, {}, 0
         self.ledger = earmark.AsyncLedger(self)
         plain = Shop(self)
         self.shops = {"pay": CancellingShop(self), "order": StrictShop(self)}
         self.shops |= {"tip": plain, "poll": plain}
-        self.auditor = Auditor(sql, self.shops, self.direct.balances)
+        if format == 1:
+            self.store, self.direct = Release1(url, seed, self.clock), None
+        else:
+            self.open()
+        self.auditor = Auditor(sql, self.shops, self.direct)
+
+    def open(self):
+        self.store = open_store(self.url, self.clock)
+        self.direct = earmark.Ledger(self.store)
         with self.store.connection() as connection:
             # There is one caller, so the pool hands out this connection every time.
             self.make_unreliable(connection)
+        self.let_others_overtake(self.store._writers)
+
+    def migrate(self):
+        """Every process carries on from where it is, with today's code behind it."""
+        self.store.close()
+        self.open()
+        self.format, self.deploy = 2, 1
+        self.note("migration")
+        self.auditor.check_migration(self.direct, micros(self.clock.now()))
+
+    def each_shop(self):
+        return list(dict.fromkeys(self.shops.values()))
 
     @property
     def books(self):
@@ -155,7 +191,7 @@ class World:
             raise earmark.Unavailable("The request was lost.")
         if self.fault("repeated request"):
             self.start(self.repeat(request), "network", asleep=True)
-        answer, refusal = self.perform(request)
+        answer, refusal = await self.serve(request)
         if self.fault("lost reply"):
             if self.chance(0.5):
                 return await self.run_async(request)
@@ -165,20 +201,40 @@ class World:
         return answer
 
     async def repeat(self, request):
-        self.perform(request)
+        await self.serve(request)
+
+    async def serve(self, request):
+        """Do a request, and any long work that it needs first. Others act between its steps."""
+        while True:
+            answer, refusal = self.perform(request)
+            if not isinstance(refusal, NeedsFirst):
+                return answer, refusal
+            for step in refusal.steps:
+                done = False
+                while not done:
+                    await self.pause()
+                    done, failure = self.perform(step)
+                    if failure:
+                        return None, failure
 
     def perform(self, request):
         # Each copy of a request has an id of its own, as it would at a server.
-        request = replace(request, id=f"{len(self.log):016x}")
+        self.requests += 1
+        self.performing += 1
+        request = replace(request, id=f"{self.requests:016x}")
         name, answer, refusal = request.command.name, None, None
-        self.cut = next((cut for cut in CUTS if self.fault(cut)), None)
         try:
-            answer = self.store.run(request)
-        except earmark.EarmarkError as error:
+            if self.format == 1:
+                answer = self.store.run(request)
+            else:
+                self.cut = next((cut for cut in CUTS if self.fault(cut)), None)
+                answer = self.store._run(request)
+        except (earmark.EarmarkError, NeedsFirst) as error:
             refusal = error
         except Exception as error:
-            self.broken = error
-        self.cut, code = None, refusal and str(refusal.code)
+            self.broken = self.broken or error
+        self.performing -= 1
+        self.cut, code = None, code_of(refusal)
         self.note(request.actor or "admin", name, request.arguments, code or answer)
         if self.broken:
             raise Killed
@@ -194,8 +250,26 @@ class World:
                 now=micros(self.clock.now()),
                 answer=answer,
                 refusal=code,
+                error=refusal,
             )
         return answer, refusal
+
+    def let_others_overtake(self, writers):
+        """Between a request's first look and its lock, other processes may commit."""
+        write = writers.run
+
+        def write_after_others(*arguments):
+            running, cut = self.running, self.cut
+            rivals = running.rivals or self.processes
+            others = [one for one in rivals if one is not running and one.wakes <= self.turn]
+            if others and self.performing == 1 and (running.rivals or self.fault("overtaken")):
+                for process in others[-2:] * self.pick([1, 3]):
+                    if process in self.processes:
+                        self.resume(process)
+                self.running, self.cut = running, cut
+            write(*arguments)
+
+        writers.run = write_after_others
 
     def make_unreliable(self, connection):
         begin, commit = connection.begin, connection.commit
