@@ -108,3 +108,13 @@ def test_a_rule_in_a_file_means_what_it_does_in_set_rule(admin, tmp_path, table)
     run(admin, apply_policy, {"budgets": {"a": {}}})
     assert bool(refusal_of(run, admin, apply_policy, read_policy(file))) == bool(refused)
     assert admin.rules("a") == expected
+
+
+def test_a_budget_has_at_most_a_hundred_grants_and_a_hundred_rules(admin):
+    for _ in range(100):
+        admin.grant("a", "1 USD", expires_in=3600)
+    rules = {f"r{n}": {"ask": True} for n in range(100)}
+    run(admin, apply_policy, {"budgets": {"a": {"rules": rules}}})
+    assert "100 grants" in str(refusal_of(admin.grant, "a", "1 USD", expires_in=3600))
+    assert "100 rules" in str(refusal_of(admin.set_rule, "a", "more", ask=True))
+    assert (len(admin.grants("a")), len(admin.rules("a"))) == (100, 100)

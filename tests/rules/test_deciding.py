@@ -278,7 +278,7 @@ def test_a_call_that_needs_people_leaves_a_request():
         verdict,
         ASK,
         None,
-        Journal(TASK, "quote.made", "q9", {"budget": TASK, **facts}),
+        Journal(TASK, "quote.made", "q9", {"budget": TASK, "inherits": None, **facts}),
         Put(quote),
         Index(quote),
         MoveApproval(quote, None, approval),
@@ -550,3 +550,36 @@ def test_a_failed_recheck_releases_a_reservation_but_never_what_may_have_been_se
     is_verdict(dispatch(claimed, quote=quote), PROCEED, DispatchClaim(claimed), lapse, refused)
     with pytest.raises(RuntimeError, match=r"^op1 is unknown, not reserved\.$"):
         decide.release(a_path(), claimed, NOON, "no reason")
+
+
+def test_a_call_is_quoted_in_the_last_budget_of_its_path():
+    assert decide.draft(an_attempt().proposal, a_known(a_path()[:1])).budget == "acme"
+
+
+def test_a_call_with_no_key_waits_for_one_that_another_process_may_have_left():
+    running = an_operation("unknown", process="old")
+    verdict = decide.call(an_attempt(connected_for=0), a_known(unknown=[running]))
+    is_verdict(verdict, REPLAY, DispatchClaim(running, running=True))
+
+
+def test_a_reservation_that_needs_more_people_than_it_did_goes_back_to_them():
+    quote, granted = a_quote(), an_approval("granted")
+    verdict = decide.reserve("op1", quote, "a1", granted, a_known(a_path(above=["1 USD"])))
+    is_verdict(verdict, ASK, None, MoveApproval(quote, granted, an_approval()))
+
+
+@pytest.mark.parametrize(("order", "stands"), [("A", True), ("B", False)])
+def test_a_dispatch_is_checked_with_its_own_labels_and_rates(order, stands):
+    operation = an_operation("reserved", labels=ORDER)
+    quote, approval = a_quote(labels=ORDER, rates=TO_EUR), an_approval("used", "dana")
+    known = a_known(a_path(LEAD, limits=["99 EUR"]), grants=[a_grant(where={"order": (order,)})])
+    claim = decide.dispatch(operation, quote, approval, "c", MINUTE, known).answer
+    assert claim.operation.state == ("unknown" if stands else "released")
+    refusal = decide.recheck(operation, quote, approval, known).refusal
+    assert (refusal and refusal.approval) == (None if stands else approval)
+
+
+def test_the_journal_names_the_rules_that_a_new_request_inherits():
+    request = Request(a_quote(**REWORDED, **BY_RULE), [an_approval("rejected")])
+    known = a_known(a_path(a_rule("fin", "999 USD", ask=("fin",))), requests=[request])
+    assert decide.call(an_attempt(), known).changes[0].facts["inherits"] == [("acme", "fin")]

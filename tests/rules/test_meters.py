@@ -12,6 +12,7 @@ from support.pure import (
     a_grant,
     a_known,
     a_path,
+    a_quote,
     a_rule,
     an_attempt,
     an_operation,
@@ -26,6 +27,7 @@ from support.pure import (
 
 from earmark import Amount, Limit
 from earmark.spending import fitting, meters
+from earmark.spending.known import Request
 from earmark.spending.records import Balance, Budget, Counter, Recount
 
 ORDER = {"order": "A"}
@@ -288,3 +290,44 @@ def test_a_call_waits_only_if_the_holds_are_all_that_is_in_its_way(limit, attemp
     exceeded = meters.Exceeded(one, one.limits[0], an_operation("reserved"))
     assert fitting.is_worth_waiting(attempt, exceeded, known) is waits
     assert fitting.is_worth_waiting(attempt, ValueError(), known) is False
+
+
+TOKENS = (Amount(900, "tokens"),)
+
+
+@pytest.mark.parametrize(
+    ("shown", "fitted"),
+    [
+        ({"amount": usd(5)}, 5),
+        ({"amount": usd(50)}, 50),
+        ({"amount": usd("4.999999")}, 40),
+        ({"amount": usd("50.000001")}, 40),
+        ({"args_digest": "other"}, 40),
+        ({"budget": "acme"}, 40),
+        ({"proposer": "bob"}, 40),
+        ({"expires_at": NOON}, 40),
+        ({"also": None}, 40),
+        ({"also": (Amount(899, "tokens"),)}, 40),
+    ],
+)
+def test_a_call_keeps_the_amount_that_people_were_shown_while_only_holds_are_in_its_way(
+    shown, fitted
+):
+    # Of 70 USD, 20 are committed and 10 are held.
+    request = Request(a_quote(**{"amount": usd(45), "also": TOKENS} | shown), [])
+    known = a_known(a_path(limits=["70 USD/day"]), counters=COUNTERS, requests=[request])
+    attempt = an_attempt(also=TOKENS, least=[usd(5)])
+    assert fitting.fitted(attempt, known) == replace(attempt.proposal, amount=usd(fitted))
+
+
+def test_the_tokens_that_people_were_shown_are_kept_too():
+    fewer = (Amount(800, "tokens"),)
+    known = a_known(requests=[Request(a_quote(also=fewer), [])])
+    assert fitting.fitted(an_attempt(also=TOKENS, least=[Amount(1, "tokens")]), known).also == fewer
+
+
+def test_rules_count_an_operation_by_its_labels_while_they_are_recounted_too():
+    old, new = (a_rule(name, "9 USD", per=("order",)) for name in ("old", "new"))
+    budgets = a_path(old, recount=Recount(Budget("acme", rules=(new,)), NOON, done=True))
+    found = meters.counting(budgets, an_operation("unknown", labels=ORDER))
+    assert names(found) == [of_order("old"), of_order("new")]

@@ -1,6 +1,7 @@
 """Who is asked about a quote of 60 USD, what they are told, and when a grant votes."""
 
 from dataclasses import replace
+from decimal import Decimal
 
 import pytest
 from support.pure import (
@@ -282,3 +283,13 @@ def test_a_rejection_ends_with_the_vote_that_makes_up_its_rules_quorum(voters, e
     rejection, budgets = a_rejection(amount=60), a_path(replace(LEAD, quorum=2), FINANCE)
     known = a_known(budgets, actor=voters[-1], rejections=[rejection])
     assert list(people.overruled(asked_by(LEAD, FINANCE), voters, known)) == [rejection] * ends
+
+
+def test_a_teams_reason_is_for_the_team_and_a_threshold_in_another_unit_is_named_as_one():
+    rule = a_rule("team", budget="acme/support", ask=("fin",))
+    budgets = a_path(rule, above=["50 EUR", "99 USD"])
+    quote = asked_by(rule, rates={"EUR": Decimal("0.9")})
+    assert [reason.text for reason in votes.reasons(budgets, quote, [], "dana")] == [
+        "acme needs approval above 50 EUR or 99 USD",
+        "team says so",
+    ]

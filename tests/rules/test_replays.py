@@ -4,11 +4,11 @@ from dataclasses import replace
 from hashlib import sha256
 
 import pytest
-from support.pure import a_known, an_attempt, an_operation, at, hashed, says, told
+from support.pure import a_known, a_path, an_attempt, an_operation, at, hashed, says, told
 
 from earmark import Conflict
 from earmark.spending import replays
-from earmark.spending.records import DispatchClaim
+from earmark.spending.records import Budget, DispatchClaim
 from earmark.spending.verdict import Outcome
 
 KEY = sha256(b'["earmark/key/1",["s:A","n:1"]]').hexdigest()
@@ -119,3 +119,13 @@ def test_no_call_without_a_key_follows_one_that_got_no_answer():
     stalled = replace(running, id="op2", raised=True)
     verdict = replays.in_doubt(an_attempt(process="new", connected_for=0), a_known(unknown=[running, stalled]))  # fmt: skip
     assert (verdict.refusal.code, verdict.refusal.operation) == ("outcome_unknown", stalled)
+
+
+@pytest.mark.parametrize(("paid_by", "journalled"), [("j1", False), ("j0", True), (None, True)])
+def test_a_job_journals_that_it_was_given_anothers_result(paid_by, journalled):
+    budgets = [*a_path(), Budget("acme/support/j", job_id="j1")]
+    verdict = replays.repeat_of(
+        an_operation("succeeded", job_id=paid_by), an_attempt(), a_known(budgets)
+    )
+    entry = "acme/support/j", "job.replayed", "j1", {"operation": "op1"}
+    assert list(verdict.changes) == [entry] * journalled

@@ -12,7 +12,7 @@ from pydantic import AnyUrl, BaseModel, RootModel
 from support.pure import says, usd
 
 from earmark import Limit
-from earmark.values.data import dumps, literal, loads, number_text, plain
+from earmark.values.data import dumps, literal, loads, number_text, plain, tagged
 from earmark.values.digest import digest, fingerprint
 
 PARIS = timezone(timedelta(hours=1))
@@ -221,3 +221,7 @@ def test_a_digest_is_that_of_a_tagged_document():
 
 def test_a_fingerprint_is_half_the_hash_of_its_parts():
     assert fingerprint("a", "é") == sha256(b"a\x00\xc3\xa9").hexdigest()[:32]
+
+
+def test_keys_are_in_the_order_of_their_utf_16_code_units():
+    assert list(tagged({"\uffff": 1, "😀": 1, "Ā": 1, "a": 1})) == ["a", "Ā", "😀", "\uffff"]

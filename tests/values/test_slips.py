@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from earmark import Amount
@@ -25,6 +27,7 @@ def test_a_unit_that_is_nearly_a_usual_one(unit, meant):
 @pytest.mark.parametrize(
     "limit",
     [
+        Amount(5, "USD"),
         "5 USD",
         "5 calls",
         "5 SEK",
@@ -53,7 +56,10 @@ def test_slips_are_found_in_lists_and_in_rules():
     assert len(list(slips({"spenders": ["*"] * 101}))) == 100
 
 
-def test_a_warning_points_at_the_callers_line():
-    with pytest.warns(UserWarning, match="not a pattern") as caught:
-        warn_of_slips({"spenders": "*"}, stacklevel=1)
-    assert [warning.filename for warning in caught] == [__file__]
+def test_a_warning_does_not_point_at_this_module(monkeypatch):
+    warned = []
+    monkeypatch.setattr(
+        warnings, "warn", lambda slip, stacklevel: warned.append((slip, stacklevel))
+    )
+    warn_of_slips({"spenders": "*"}, stacklevel=2)
+    assert warned == [("'*' in spenders is one actor's name, not a pattern. List each by name.", 3)]
