@@ -127,6 +127,11 @@ GUARDED = {
     "why": (READERS, {"id": "acme-paid"}),
     "export_page": (READERS, {"kind": "operations", "budget": "acme"}),
     "verify": ("admin", {}),
+    "forget_batch": ("admin", {"budget": "acme", "label": "l", "value": "v", "kind": "quote"}),
+    "report": (
+        READERS,
+        {"budget": "acme", "since": "2026-03-01T00:00:00Z", "until": "2026-04-01T00:00:00Z"},
+    ),
     "prune_batch": ("admin", {"kind": "quotes"}),
 }
 # Everyone gets a 200, and these alone see or touch anything of acme's.
@@ -147,6 +152,8 @@ FILTERED = {
     "due_jobs": ("admin worker", {"handlers": {"acme-flow": [1]}}),
     "resume_jobs": ("admin worker", {"workflow": "acme-flow"}),
     "jobs": (READERS, {}),
+    "find_described": (READERS, {"text": "acme-paid"}),
+    "find": (READERS, {"text": "acme-paid"}),
 }
 NOT_SERVED = {"token_holder", "run_token", "gather", "prepare", "take", "finish"}
 
