@@ -1,4 +1,7 @@
-"""Each console page with a million operations, events and jobs stored, against a thousand."""
+"""Each console page with a million operations, events and jobs stored, against a thousand.
+
+A page that totals the stored records must read them, so it has no target. Its time is in the note.
+"""
 
 from contextlib import ExitStack
 from functools import partial
@@ -14,35 +17,45 @@ import earmark
 from earmark.server import create_app
 
 FEW = 1000
+TOTALLING = {
+    "the budgets": "budgets",
+    "a root budget": "budget?path=acme",
+    "all payments": "operations",
+    "all events": "events",
+    "all jobs": "jobs",
+    "this month's report": "report",
+}
 
 
 def prepare(ledger):
     """Put the same few things in each inbox, and give each page's address."""
     ledger.set_budget("acme", approve_above="50 USD", approvers="dana")
+    ledger.set_budget("acme/quiet", limits="100 USD/day")
     agent = ledger.acting_as("agent")
     for n in range(3):
-        quote, _ = approved(agent, "60 USD", PATH)
-        sent(agent, f"lost-{n}", budget=PATH)
+        labels = {"order": f"A-{n}", "customer": "c1"}
+        rejected, _ = approved(agent, "70 USD", PATH, labels=labels)
+        ledger.reject(rejected.id)
+        quote, _ = approved(agent, "60 USD", PATH, labels=labels)
+        sent(agent, f"lost-{n}", budget=PATH, labels=labels)
         operation = agent.settle(f"lost-{n}", CLAIM, earmark.Applied(amount="90 USD"))
     ledger.deliver("past", earmark.Event(id="first", workflow="past", data={"other": True}))
     job = ledger.jobs(limit=2)[-1]
-    return {
+    return TOTALLING | {
         "the inbox": "",
-        "a quote": f"quote?id={quote.id}",
-        "the budgets": "budgets",
-        "a root budget": "budget?path=acme",
-        "a daily budget": "budget?path=acme/support",
-        "the operations": "operations",
-        "the unknown operations": "operations?state=unknown",
-        "the operations of a budget and action": f"operations?budget={PATH}&action=buy",
-        "an operation": f"operation?id={operation.id}",
-        "the events": "events",
-        "the conflicts": "events?outcome=conflict",
+        "the answered requests": "answered",
+        "a request": f"quote?id={quote.id}",
+        "a payment": f"operation?id={operation.id}",
+        "a customer": "label?name=customer&value=c1",
+        "a customer's payments": "operations?label=customer&value=c1",
+        "a budget with no payments": "budget?path=acme/quiet",
+        "an earlier year's payments": "operations?since=2020-01-01&until=2020-12-31",
+        "an earlier year's report": "report?since=2020-01-01&until=2020-12-31",
         "a conflict": "event?source=past&id=first",
-        "the jobs": "jobs",
         "a job": f"job?id={job.id}",
+        "a search by order": "find?id=A-1",
         "a search by key": f"find?id={operation.idempotency_key}",
-        "a budget's timeline": f"why?id={PATH}",
+        "a budget's history": f"why?id={PATH}",
     }
 
 
@@ -62,11 +75,12 @@ def opened(stack, url, rows):
 
 
 def measure(bench):
-    many, times = bench.size(1_000_000, 2 * FEW), bench.size(20, 2)
+    many = bench.size(1_000_000, 2 * FEW)
     for kind in DATABASES:
         with ExitStack() as stack:
             old, new = (opened(stack, bench.database(kind), rows) for rows in (many, FEW))
             for page in old:
+                times = 1 if page in TOTALLING else bench.size(20, 2)
                 took = bench.take_turns(
                     old=partial(seconds_each, old[page], times),
                     new=partial(seconds_each, new[page], times),
@@ -74,6 +88,6 @@ def measure(bench):
                 yield Row(
                     f"{kind}: {page} in the console, with {many:,} stored against {FEW:,}",
                     ratios(took["old"], took["new"]),
-                    at_most=2,
+                    at_most=None if page in TOTALLING else 2,
                     note=micros(took["old"]),
                 )

@@ -12,9 +12,12 @@ def test_a_job_that_repeats_another_jobs_payment_says_so(ledger):
     def refund(order: str):
         sent.append(order)
 
-    worker = earmark.Worker(
-        ledger, [earmark.handler("ticket")(lambda job: [refund("A-1"), refund("A-1")] and None)]
-    )
+    @earmark.handler("ticket")
+    def answer(job):
+        refund("A-1")
+        refund("A-1")
+
+    worker = earmark.Worker(ledger, [answer])
     jobs = []
     for id in ("first", "second"):
         jobs.append(ledger.deliver("desk", earmark.Event(id=id, workflow="ticket")).job_id)

@@ -3,7 +3,9 @@ from contextlib import ExitStack
 import pytest
 from support.console import Person, shop
 from support.server import running
+from support.shop import Shop
 
+import earmark
 from earmark.server import create_app
 
 
@@ -31,3 +33,25 @@ def person(ledger, request):
             return someone
 
         yield make
+
+
+@pytest.fixture
+def admin(person):
+    return person("admin")
+
+
+@pytest.fixture
+def deliver(ledger, agent):
+    ledger.set_workflow(
+        "pack", actor="agent", budget="shop", sources=["feed", "other"], max_attempts=1
+    )
+    return lambda id, source="feed", workflow="pack", **fields: ledger.deliver(
+        source, earmark.Event(id=id, workflow=workflow, **fields)
+    )
+
+
+@pytest.fixture
+def refunds(agent, receiver):
+    """A shop's actions, to be called as its agent. `refunds.paid` is its provider's own list."""
+    with agent.task("shop"):
+        yield Shop(receiver)

@@ -1,32 +1,16 @@
-"""What the lists, the budgets and the timeline say."""
+"""What the lists, the budgets, the reports, the search and the history say."""
 
 from datetime import timedelta
 
 import pytest
-from support.console import asked, paid, sent
-from support.spending import reserved
+from support.console import CLAIM, asked, crawl, download, paid, sent
+from support.shop import request
+from support.spending import refused, reserved
 
 import earmark
-from earmark.console import listing
+from earmark.console import lists
 
 DAY = timedelta(days=1)
-
-
-@pytest.fixture
-def admin(person):
-    return person("admin")
-
-
-@pytest.fixture
-def deliver(ledger, agent):
-    ledger.set_workflow("pack", actor="agent", budget="shop", sources=["feed", "other"])
-    return lambda id, source="feed", workflow="pack", **fields: ledger.deliver(
-        source, earmark.Event(id=id, workflow=workflow, **fields)
-    )
-
-
-def ids(page, record="operation"):
-    return [link.partition("id=")[2] for link in page.links if link.startswith(f"{record}?")]
 
 
 def walk(someone, address):
@@ -36,95 +20,133 @@ def walk(someone, address):
     return pages
 
 
-def test_empty_pages_say_what_to_do_next(admin, person):
+def test_empty_pages_say_what_they_are_for(admin, person):
     for address, advice in {
-        "": "approve_above",
-        "budgets": "earmark apply",
-        "operations": "@earmark.action",
-        "events": "earmark deliver",
-        "jobs": "earmark worker",
+        "": "when it needs your approval",
+        "budgets": "Nothing can be paid without one",
+        "operations": "Each payment that an agent makes",
+        "answered": "An approval can be taken back",
+        "events": "An event is news",
+        "jobs": "A job is the work",
         "jobs?state=failed": "Clear the filters",
-        "why": "Paste an id",
+        "why": "Search for an order",
     }.items():
         assert advice in admin.get(address).text
-    for address in ("", "budgets", "operations", "events", "jobs"):
-        assert "Ask an admin to add newcomer" in person("newcomer").get(address).text
+    newcomer = person("newcomer")
+    for address in ("", "budgets", "operations", "events", "jobs", "report", "answered"):
+        assert "Ask an admin to add newcomer" in newcomer.get(address).text
 
 
-def test_bars_split_each_limit_into_committed_reserved_unknown_and_available(ledger, agent, admin):
+def test_bars_split_each_limit_into_paid_on_hold_and_left(ledger, agent, admin):
     ledger.set_budget("shop/toys", limits=["100 USD/day", "10 calls"])
     ledger.set_rate("EUR", "USD", "2")
     paid(agent, "a", "12.5 USD", "shop/toys")
     reserved(agent, "b", "10 EUR", "shop/toys")
     sent(agent, "c", "30 USD", "shop/toys")
     reserved(agent, "d", "5 USD", "shop")
-    page = admin.get("budgets")
+    page = admin.get("budget", path="shop/toys")
     for bar in (
-        "932.50 USD available of 1000 USD 12.50 USD committed 25 USD reserved 30 USD unknown",
-        "37.50 USD available of 100 USD/day resets in 12 h 12.50 USD committed 20 USD reserved 30",
-        "7 calls available of 10 calls 1 calls committed 1 calls reserved 1 calls unknown",
+        "932.50 USD left Limit: 1,000.00 USD in all 12.50 USD paid 55.00 USD on hold",
+        "37.50 USD left Limit: 100.00 USD a day 12.50 USD paid 50.00 USD on hold "
+        "Starts again on 3 Mar 2026, 00:00 UTC",
+        "7 calls left Limit: 10 calls in all 1 call made 2 calls on hold",
     ):
         assert bar in page.text
-    assert '<rect class="unknown" x="32.5%" width="30.0%"' in page.html
-    assert ids(admin.get("budget", path="shop"))[:3] == ["c", "b", "d"]
+    assert '<rect class="held" x="12.5%" width="50.0%"' in page.html
+    assert admin.get("budget", path="shop").ids()[:3] == ["c", "b", "d"]
 
 
-@pytest.mark.parametrize("limit", ["900 USD/day", "900 USD"])
-def test_spending_over_time_is_by_the_budgets_own_days(ledger, agent, admin, clock, limit):
-    ledger.set_budget("shop", limits=limit, timezone="Pacific/Auckland")
+@pytest.mark.backends("sqlite")
+def test_a_limit_that_has_never_counted_anything_says_so(ledger, agent, admin):
+    with pytest.warns(UserWarning, match="UDS"):
+        ledger.set_budget("shop", limits=["1000 USD", "500 UDS"])
+    assert "never counted" not in admin.get("budgets").text
+    paid(agent, "a", "1 USD")
+    assert admin.get("budgets").text.count("never counted") == 1
+
+
+def test_a_budget_with_no_limit_shows_each_currency(ledger, agent, admin, clock):
+    ledger.set_budget("shop", limits=None, approve_above=None)
+    paid(agent, "a", "5 EUR")
+    paid(agent, "b", "100 USD")
+    clock.advance(DAY)
+    paid(agent, "c", "90 USD")
+    sent(agent, "d", "700 JPY")
+    for address in ("budgets", "budget?path=shop"):
+        figures = "Paid today 90.00 USD Paid this month 5.00 EUR 190.00 USD On hold 700 JPY"
+        assert figures in admin.get(address).text
+
+
+def test_days_are_the_budgets_own_and_times_name_their_zone(ledger, agent, admin, clock):
+    ledger.set_budget("shop", timezone="Pacific/Auckland")
     paid(agent, "a", "10 USD")  # Noon on 2 March in UTC is 01:00 on 3 March there.
     clock.advance(2 * DAY)
     paid(agent, "b", "20 USD")
     paid(agent, "c", "7 USD")
     ledger.credit("c", "2 USD", key="back")
     sent(agent, "d", "40 USD")
-    text = admin.get("budget", path="shop").text
-    assert "35 USD committed since 04 Feb, by day" in text
-    assert "As figures 05 Mar 25 USD 04 Mar 0 USD 03 Mar 10 USD 02 Mar 0 USD" in text
+    page = admin.get("budget", path="shop")
+    assert "The last 30 days 35.00 USD paid" in page.text
+    assert "3 Mar 2026: 10.00 USD4 Mar 2026: 0.00 USD5 Mar 2026: 25.00 USD" in page.text.replace(
+        "USD ", "USD"
+    )
+    [row] = admin.get("operations?since=2026-03-03&until=2026-03-03").rows
+    assert row.endswith("10.00 USD 3 Mar 2026, 01:00 NZDT")
 
 
-@pytest.mark.parametrize(
-    ("gap", "caption"),
-    [
-        (timedelta(0), "At least 10 USD committed since 12:00, by minute"),
-        (timedelta(hours=1), "At least 6 USD committed since 02 Mar 14:00, by hour"),
-        (5 * DAY, "At least 6 USD committed since 12 Mar, by day"),
-        (20 * DAY, "time 4 USD committed since 22 Apr, by day"),
-    ],
-)
-@pytest.mark.backends("sqlite")
-def test_a_busy_budgets_chart_says_that_it_is_partial(
-    agent, admin, clock, monkeypatch, gap, caption
+def test_a_child_shows_what_can_really_be_spent_and_nothing_of_a_hidden_parent(
+    ledger, agent, admin, person
 ):
-    monkeypatch.setattr(listing, "REACH", 3)
-    for n in range(5):
-        clock.advance(gap * bool(n))
-        paid(agent, f"o{n}", "2 USD")
-    assert caption in admin.get("budget", path="shop").text
-
-
-def test_a_role_on_a_child_shows_nothing_of_its_parent(ledger, agent, person):
-    ledger.set_budget("shop/toys", limits="100 USD", approvers="tom")
+    ledger.set_budget("shop", limits="739 USD")
+    ledger.set_budget("shop/toys", limits="5005 USD", approvers="tom")
     ledger.set_budget("shop/toys-old", limits="77 USD")
     paid(agent, "other", "33 USD", "shop/toys-old")
     paid(agent, "own", "5 USD", "shop/toys")
+    text = admin.get("budget", path="shop/toys").text
+    assert "701.00 USD left Limit: 5,005.00 USD in all shop allows less than the 5,000.00" in text
     tom = person("tom")
-    for address in ("budgets", "budget?path=shop/toys", "operations", "find?id=own"):
+    assert "Less than 5,000.00 USD left" in (text := tom.get("budgets").text)
+    assert "A budget above it allows less." in text
+    for address in ("budgets", "budget?path=shop/toys", "operations", "find?id=own", "report"):
         text = tom.get(address).text
-        assert "5 USD" in text
-        assert not any(fact in text for fact in ("1000", "77 USD", "33 USD", "dana")), address
+        assert "5.00 USD" in text
+        assert not any(fact in text for fact in ("739", "701", "77.00", "33.00", "dana")), address
 
 
-def test_operations_are_filtered_and_counted(ledger, agent, admin, clock):
+def test_a_budget_says_its_rules_and_what_an_observed_one_would_have_done(ledger, refunds, admin):
+    both = ["refund", "store_credit"]
+    ledger.set_rule("shop", "cap", actions=both, limit="150 USD/30 days", per="customer")
+    ledger.set_rule("shop", "big", limit="20 USD/call", ask=["fin"], observe=True)
+    for order, amount in enumerate([10, 25, 30]):
+        refunds.refund(f"A-{order}", amount)
+    text = admin.get("budget", path="shop").text
+    for sentence in (
+        "A payment above 50.00 USD needs 1 approval.",
+        "Each customer may get 150.00 USD in any 30 days, for refund or store credit payments.",
+        "Each payment may be for up to 20.00 USD; more needs approval from fin. On trial",
+        "it would have asked about 2 payments, for 55.00 USD.",
+    ):
+        assert sentence in text
+
+
+def test_payments_are_filtered_counted_and_totalled(ledger, agent, admin, clock):
     ledger.set_budget("shop/toys", spenders="robot")
-    paid(agent, "a", "1 USD", action="refund")
+    paid(agent, "a", "1 USD", action="refund", labels={"order": "A-1"})
     clock.advance(DAY)
-    paid(ledger.acting_as("robot"), "b", "2 USD", "shop/toys")
-    sent(agent, "c", "3 USD", "shop/toys")
+    paid(ledger.acting_as("robot"), "b", "2 USD", "shop/toys", labels={"order": "A-2"})
+    ledger.credit("b", "0.5 USD", key="back")
+    sent(agent, "c", "3 USD", "shop/toys", labels={"order": "A-2"})
     reserved(agent, "d", "4 USD", "shop")
     agent.cancel("d")
-    assert "all unknown 1 succeeded 2 released 1" in admin.get("operations").text
-    assert "all unknown 1 succeeded 1 Filters" in admin.get("operations?budget=shop/toys").text
+    page = admin.get("operations")
+    assert "Paid 3.00 USD Came back 0.50 USD On hold 3.00 USD Payments 4" in page.text
+    assert "All 4 Paid 2 In progress or not known 1 Not paid 1" in page.text
+    assert "Budget All budgets shop shop/toys Label Order" in page.text
+    assert (
+        page.rows[2]
+        == "Buy shop/toys order A-2 Paid 2.00 USD 0.50 USD came back 3 Mar 2026, 12:00 UTC"
+    )
+    assert "Payments 1 All 1 Paid 1 Payment" in admin.get("operations?until=2026-03-02").text
     for query, expected in {
         "": "dcba",
         "state=succeeded": "ba",
@@ -136,47 +158,97 @@ def test_operations_are_filtered_and_counted(ledger, agent, admin, clock):
         "action=refund": "a",
         "actor=robot": "b",
         "until=2026-03-02": "a",
+        "since=2026-03-03": "dcb",
+        "label=order&value=A-2": "cb",
+        "label=order&value=": "dcba",
     }.items():
-        assert ids(admin.get(f"operations?{query}")) == list(expected), query
+        page = admin.get(f"operations?{query}")
+        assert page.ids() == list(expected), query
+        assert f"Payments {len(expected)} " in page.text, query
+        assert [row["Id"] for row in download(admin, f"operations.csv?{query}")] == list(expected)
 
 
-def test_events_and_jobs_are_filtered_and_counted(ledger, admin, deliver):
+def test_events_and_jobs_are_filtered_and_counted(ledger, admin, deliver, clock):
     ledger.set_resource("item", version=1)
-    done = deliver("a").job_id
+    done = deliver("a", labels={"customer": "c1"}).job_id
     ledger.finish_job(done, ledger.claim_job(done).lease)
+    clock.advance(DAY)
     waiting = deliver("b", "other", resource="item", version=2).job_id
     deliver("c", workflow="unheard")
-    assert "all admitted 1 ahead 1 denied 1" in admin.get("events").text
-    assert "all waiting 1 succeeded 1" in admin.get("jobs").text
-    for query, id in {"outcome=denied": "c", "source=other": "b", "workflow=unheard": "c"}.items():
-        assert ids(admin.get(f"events?{query}"), "event") == [id]
-    for query, id in {"state=succeeded": done, "resource=item": waiting}.items():
-        assert ids(admin.get(f"jobs?{query}"), "job") == [id]
+    failed = deliver("d").job_id
+    ledger.finish_job(failed, ledger.claim_job(failed).lease, error="ValueError: no such order")
+    assert "All 4 Accepted 2 Came early 1 Not allowed 1" in admin.get("events").text
+    assert "All 3 Done 1 Waiting 1 Failed 1" in admin.get("jobs").text
+    assert "Value error: no such order." in admin.get("jobs?state=failed").rows[0]
+    first = ["label=customer&value=c1", "until=2026-03-02"]
+    events = {"outcome=denied": "c", "source=other": "b", "workflow=unheard": "c"}
+    for query, id in (events | dict.fromkeys(first, "a")).items():
+        assert admin.get(f"events?{query}").ids("event") == [id]
+        assert [row["Event"] for row in download(admin, f"events.csv?{query}")] == [id]
+    for query, id in ({"resource=item": waiting} | dict.fromkeys(first, done)).items():
+        page = admin.get(f"jobs?{query}")
+        assert (page.ids("job"), "All 1 " in page.text) == ([id], True)
+        assert [row["Id"] for row in download(admin, f"jobs.csv?{query}")] == [id]
 
 
-def test_paging_gives_each_row_once_however_far_a_page_may_look(
-    ledger, agent, admin, person, clock, monkeypatch
-):
+def test_pages_and_downloads_give_each_row_once(ledger, agent, admin, person, clock, monkeypatch):
+    monkeypatch.setattr(lists, "PAGE", 5)
+    monkeypatch.setattr(lists, "DOWNLOAD_PAGE", 5)
     ledger.set_budget("shop/toys", approvers="tom")
-    for n in range(60):
+    for n in range(12):
         clock.advance(timedelta(seconds=n % 4 == 0))
-        reserved(agent, f"{n:02}", "1 USD", "shop" if n % 2 else "shop/toys", action=f"a{n % 30}")
-    newest_first = [f"{n:02}" for n in range(59, -1, -1)]
-    assert [ids(page) for page in walk(admin, "operations")] == [
-        newest_first[:50],
-        newest_first[50:],
-    ]
-    monkeypatch.setattr(listing, "REACH", 10)
-    assert "reserved 10+" in admin.get("operations").text
+        reserved(agent, f"{n:02}", "1 USD", "shop" if n % 2 else "shop/toys", action=f"a{n % 6}")
+    newest_first = [f"{n:02}" for n in range(11, -1, -1)]
     for someone, query, expected in (
         (admin, "", newest_first),
         (admin, "state=reserved", newest_first),
-        (admin, "action=a3", ["33", "03"]),
+        (admin, "action=a3", ["09", "03"]),
         (person("tom"), "", newest_first[1::2]),
     ):
-        pages = walk(someone, f"operations?{query}")
-        assert [id for page in pages for id in ids(page)] == expected, query
-    assert "Looked back to 2026-03-02 12:00:13 UTC" in admin.get("operations?action=a3").text
+        assert [
+            id for page in walk(someone, f"operations?{query}") for id in page.ids()
+        ] == expected
+        assert [row["Id"] for row in download(someone, f"operations.csv?{query}")] == expected
+
+
+@pytest.mark.backends("sqlite")
+def test_a_download_has_exact_numbers_and_no_formula(ledger, agent, admin):
+    paid(agent, "o", "12.5 USD", action="=SUM(A1)", labels={"order": "Zoë;=1"})
+    ledger.credit("o", "0.000001 USD", key="back")
+    [row] = download(admin, "operations.csv")
+    assert (row["Kind"], row["Labels"]) == ("'=SUM(A1)", "order: Zoë;'=1")
+    assert (row["Paid"], row["Came back"], row["Net"]) == ("12.5", "0.000001", "12.499999")
+    assert row["Date (UTC)"] == "2026-03-02 12:00:00"
+
+
+def test_a_report_totals_a_period(ledger, agent, admin, clock):
+    ledger.set_budget("shop/toys")
+    paid(agent, "a", "10 USD", action="store_credit", labels={"customer": "c1"})
+    clock.advance(2 * DAY)
+    paid(agent, "b", "20 USD", "shop/toys", labels={"customer": "c1"})
+    paid(agent, "c", "7 USD")
+    clock.advance(6 * DAY)
+    ledger.credit("c", "2 USD", key="back")
+    last_week = admin.get("report?since=2026-03-02&until=2026-03-08")
+    assert (
+        "report?budget=shop&since=2026-03-02&until=2026-03-08&by=day" in admin.get("report").links
+    )
+    assert "Paid 37.00 USD Came back 0.00 USD Net 37.00 USD Payments 3" in last_week.text
+    assert last_week.html.count('<rect class="paid"') == 7
+    for by, expected in {
+        "day": [("10 Mar 2026", "-2.00"), ("4 Mar 2026", "27.00"), ("2 Mar 2026", "10.00")],
+        "month": [("March 2026", "35.00")],
+        "action": [("Buy", "25.00"), ("Store credit", "10.00")],
+        "budget": [("shop/toys", "20.00"), ("shop", "15.00")],
+        "customer": [("c1", "30.00"), ("No customer", "5.00")],
+    }.items():
+        page = admin.get("report", by=by)
+        for row, (name, net) in zip(page.rows, expected, strict=True):
+            assert row.startswith(f"{name} ") and row.endswith(f" {net} USD"), by
+    [drill] = [link for link in page.links if link.startswith("operations?")]
+    assert admin.get(drill).ids() == ["b", "a"]
+    rows = download(admin, "report.csv?by=customer")
+    assert [(row["Customer"], row["Net"]) for row in rows] == [("c1", "30"), ("", "5")]
 
 
 def test_any_id_leads_to_its_page(ledger, agent, admin, deliver):
@@ -193,28 +265,68 @@ def test_any_id_leads_to_its_page(ledger, agent, admin, deliver):
         "other/twice": "/event?source=other&id=twice",
         "shop": "/budget?path=shop",
         "item": "/why?id=item",
-        "twice": "/why?id=twice",
+        "twice": "/find?id=twice",
     }.items():
         page = admin.get("find", id=id)
         assert (page.status, page.path) == (200, path)
     assert {"event?source=feed&id=twice", "event?source=other&id=twice"} < set(page.links)
     missing = admin.get("find", id="unheard")
-    assert missing.status == 404
-    assert "no record with the id unheard" in missing.text
+    assert (missing.status, "Nothing found" in missing.text) == (404, True)
+
+
+def test_an_order_a_customer_and_a_reference_are_found_at_any_age(ledger, refunds, admin, clock):
+    ledger.set_rule("shop", "cap", limit="100 USD", per="customer")
+    ledger.set_rule("shop", "new", first=True, per="customer", observe=True)
+    refunds.refund("A-1", 30)
+    outside = ledger.record(
+        "shop", "4 USD", action="refund", reference="re_9", labels={"customer": "c1"}
+    )
+    refunds.refund("B-1", 9, customer="c2")
+    clock.advance(900 * DAY)
+    request(refunds.refund, "A-2", 60)
+    with refused("over_budget"):
+        refunds.refund("A-3", 99)
+    assert admin.get("find", id="re_9").path == f"/operation?id={outside.id}"
+    assert "order A-1 key A-1, 1 Paid 30.00 USD" in admin.get("find", id="A-1").text
+    assert "No payment has been made for this." in admin.get("find", id="A-3").text
+    assert "label?name=customer&value=c1" in admin.get("find", id="c1").links
+    text = admin.get("label", name="customer", value="c1").text
+    for fact in (
+        "Customer c1 Paid 34.00 USD Came back Nothing On hold Nothing Payments 2",
+        "Each customer may get 100.00 USD in all. “cap”, of shop 66.00 USD left",
+        "Has been paid before",
+        "Waiting for approval 60.00 USD",
+        "It would pass the limit of the rule “cap”.",
+    ):
+        assert fact in text
+    assert "B-1" not in text
+
+
+def test_a_job_whose_refund_replayed_an_earlier_one_links_to_it(ledger, admin, deliver):
+    @earmark.action(cost="5 USD", key="{order}")
+    def refund(order: str):
+        pass
+
+    worker = earmark.Worker(ledger, [earmark.handler("pack")(lambda job: refund("A-1"))])
+    jobs = [(deliver(id).job_id, worker.drain())[0] for id in ("first", "second")]
+    first, second = (admin.get("job", id=id) for id in jobs)
+    assert ("Already paid" in first.text, "Already paid" in second.text) == (False, True)
+    assert first.ids() == second.ids() == [ledger.operations()[0].id]
 
 
 def test_a_conflicts_two_contents_stand_side_by_side(admin, deliver):
     same = {f"field{n:03}": n for n in range(300)}
-    deliver("e", data={"n": 1, "old": "x", **same, "text": "y" * 3000 + "first"})
-    deliver("e", data={"n": True, **same, "text": "y" * 3000 + "second"})
+    deliver("e", data={"n": 1, "m": 7, "old": [1], **same, "text": "y" * 3000 + "first"})
+    deliver("e", data={"n": True, "m": "7", **same, "text": "y" * 3000 + "second"})
     [link] = [x for x in admin.get("events?outcome=conflict").links if x.startswith("event?")]
     page = admin.get(link)
-    assert 'workflow "pack" "pack"' in page.rows
-    assert [row for row in page.rows if "differs" in row] == [
-        "data.n differs 1 true",
-        'data.old differs "x" absent',
-        f'data.text differs …{"y" * 100}first" …{"y" * 100}second"',
-    ]
+    assert "Workflow pack pack" in page.rows
+    assert {row for row in page.rows if "differs" in row} == {
+        "Data / N differs 1 Yes",
+        "Data / M differs 7 7 (as text)",
+        "Data / Old 1 differs 1 absent",
+        f"Data / Text differs …{'y' * 100}first …{'y' * 100}second",
+    }
 
 
 def test_a_conflict_shows_no_content_of_another_tenant(ledger, person, deliver):
@@ -229,7 +341,7 @@ def test_a_conflict_shows_no_content_of_another_tenant(ledger, person, deliver):
         assert not any(other in page.html for page in pages)
 
 
-def test_why_runs_from_the_event_to_the_receipt(ledger, agent, admin, deliver):
+def test_the_history_runs_from_the_event_to_the_receipt(ledger, agent, admin, deliver):
     @earmark.action(cost="60 USD", key="{order}")
     def refund(order: str):
         return {"receipt": "re_1"}
@@ -238,15 +350,22 @@ def test_why_runs_from_the_event_to_the_receipt(ledger, agent, admin, deliver):
     deliver("e")
     worker.drain()
     inbox = admin.get("")
-    assert "Event e from feed, for the workflow pack" in inbox.text
+    assert "Started by e from feed" in inbox.text
+    assert "refused" not in admin.get("why", id="e").text
     admin.submit(inbox, "approve")
     worker.drain()
     page = admin.get("why", id="e")
-    steps = ["was admitted", "proposed refund", "admin approved", "called refund", "was committed"]
+    steps = [
+        "came in",
+        "asked to pay",
+        "admin approved",
+        "sent a payment",
+        "It was paid: 60.00 USD",
+    ]
     places = [page.text.rindex(step) for step in steps]
     assert places == sorted(places)
-    [link] = {link for link in page.links if link.startswith("find?id=op_")}
-    assert 'Receipt receipt "re_1"' in admin.get(link).text
+    assert not any(word in page.text for word in ("refused", "known"))
+    assert "Receipt Receipt re_1" in admin.get("operation", id=page.ids()[0]).text
 
 
 @pytest.mark.backends("sqlite")
@@ -255,20 +374,15 @@ def test_every_link_leads_to_a_page_before_and_after_pruning(ledger, agent, admi
         job = deliver(f"e{n}", data=data).job_id
         ledger.finish_job(job, ledger.claim_job(job).lease)
         deliver(f"e{n}", data={"other": data}, expires_at=clock.now() + DAY)
-        paid(agent, f"o{n}", "0.000001 USD", result=data, args={"data": data} if n else {})
+        sent(agent, f"o{n}", "0.000001 USD", args={"data": data} if n else {})
+        agent.settle(f"o{n}", CLAIM, earmark.Applied(data))
 
-    def crawl():
-        pages, ahead = {}, ["./"]
-        while ahead:
-            if (address := ahead.pop()) not in pages and not address.startswith(("#", "why?")):
-                pages[address] = page = admin.get(address)
-                assert page.status == 200, address
-                ahead += page.links
-        return pages
+    def most_alike(kind):
+        return 10 if "id" in kind else 1
 
-    assert 'Receipt "text"' in crawl()["operation?id=o3"].text
+    assert "Receipt Content text" in crawl(admin, most_alike=most_alike)["operation?id=o3"].text
     clock.advance(90 * DAY)
     ledger.prune(older_than=DAY)
-    pages = crawl()
-    assert "Arguments pruned" in pages["operation?id=o3"].text
-    assert "Its data was pruned." in pages["event?source=feed&id=e3"].text
+    pages = crawl(admin, most_alike=most_alike)
+    assert "What was asked This is no longer kept." in pages["operation?id=o3"].text
+    assert "What it said is no longer kept." in pages["event?source=feed&id=e3"].text

@@ -40,7 +40,7 @@ def test_a_wrong_token_signs_nobody_in(person, token):
     stranger = person()
     refused = stranger.sign_in(token)
     assert refused.status == 401
-    assert "unknown, expired or revoked" in refused.text
+    assert "not known, or has expired" in refused.text
     assert stranger.get("budgets").path == "/sign-in?back=budgets"
 
 
@@ -129,7 +129,7 @@ def test_a_notifications_link_works_through_sign_in(ledger, agent, person, prefi
         gate = dana.submit(gate, "sign-in", token="mistyped")
         request = dana.submit(gate, "sign-in", token=ledger.create_token("dana"))
         assert request.path == f"{prefix}/quote?id={quote.id}"
-        assert "Approved buy for 60 USD." in dana.submit(request, "approve").text
+        assert "You approved Buy for 60.00 USD." in dana.submit(request, "approve").text
         assert {cookie.path for cookie in dana.http.cookies.jar} == {prefix or "/"}
 
 
@@ -156,7 +156,7 @@ def test_any_copy_of_the_server_takes_anothers_cookie_and_form(ledger, reopen, a
         dana.http.base_url = other
         answer = dana.submit(inbox, "approve")
         assert str(answer.response.url) == f"{other}/"
-        assert "Approved buy for 60 USD." in answer.text
+        assert "You approved Buy for 60.00 USD." in answer.text
     dana.http.base_url = url
     assert "Nothing needs you" in dana.get("").text
     assert ledger.review(quote.id).approval.state == "granted"
@@ -170,6 +170,27 @@ def test_a_ledger_that_is_down_tells_only_the_log_where_it_is(ledger, person, mo
     monkeypatch.setattr(ledger._session.backend, "run_async", down)
     page = dana.get("budgets")
     assert page.status == 503
-    assert "The ledger is not answering" in page.text
+    assert "cannot reach its records" in page.text
     assert "db.internal" not in page.html
     assert "db.internal" in caplog.text
+
+
+def test_two_links_opened_while_signed_out_each_lead_to_their_request(ledger, agent, person):
+    quotes, dana, token = [asked(agent), asked(agent)], person(), ledger.create_token("dana")
+    gates = [dana.get("find", id=quote.id) for quote in quotes]
+    landed = [dana.submit(gate, "sign-in", token=token) for gate in gates]
+    assert [page.path for page in landed] == [f"/quote?id={quote.id}" for quote in quotes]
+    assert [dana.submit(page, "approve").status for page in landed] == [200, 200]
+
+
+def test_a_token_that_expires_in_a_form_leads_back_to_the_request(ledger, agent, person, clock):
+    quote, dana = asked(agent), person()
+    inbox = dana.sign_in(ledger.create_token("dana", expires_in=60))
+    clock.advance(timedelta(seconds=60))
+    gate = dana.submit(inbox, "approve")
+    page = dana.submit(gate, "sign-in", token=ledger.create_token("dana"))
+    assert page.path == f"/quote?id={quote.id}"
+    # The inbox in another tab is from the earlier sign-in. It too leads to the request.
+    again = dana.submit(inbox, "approve")
+    assert (again.status, ledger.review(quote.id).approval.state) == (403, "pending")
+    assert dana.submit(again, "approve").banner[0] == "good"

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from earmark.audit.entries import read_facts
 from earmark.audit.reading import columns, rows_after, rows_among
-from earmark.spending import requests
 from earmark.spending.records import Operation, Quote
 from earmark.spending.refusals import REFUSALS, Refusal
 from earmark.spending.tables import AMOUNTS, OPERATIONS, QUOTES
@@ -147,7 +146,11 @@ def moved(stored: Stored, before: Operation | None, entry: Happening) -> Operati
     if verb in ("succeeded", "amended"):
         # A person who undoes a reversal brings its credits back.
         credited = before.was_credited if before.state is RELEASED else None
-        paid: dict[str, Any] = {"held": nothing, "committed": amount, "credited": credited or before.credited}
+        paid: dict[str, Any] = {
+            "held": nothing,
+            "committed": amount,
+            "credited": credited or before.credited,
+        }
         return replace(before, state=SUCCEEDED, settled_at=at, also=final.also, **paid)
     if before.state is SUCCEEDED:
         return replace(before, committed=max(before.committed, amount))

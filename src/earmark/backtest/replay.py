@@ -17,7 +17,7 @@ from earmark.backtest.findings import Cause, Fate, Findings
 from earmark.backtest.past import Happening, Stored
 from earmark.backtest.scratch import Scratch
 from earmark.backtest.world import Trial, World
-from earmark.spending import checks, decide, meters, people, requests, rules, votes
+from earmark.spending import checks, decide, meters, people, rules, votes
 from earmark.spending.known import Known
 from earmark.spending.meters import Exceeded
 from earmark.spending.records import Asked, Operation, Quote
@@ -142,9 +142,7 @@ class Replay:
         self._calls.put(quote.id, call)
         return call
 
-    def _about_request(
-        self, call: _Call, entry: Happening, said: dict[str, Any]
-    ) -> None:
+    def _about_request(self, call: _Call, entry: Happening, said: dict[str, Any]) -> None:
         in_period = self._world.now >= self._since
         if inherited := said.get("inherits"):
             asked = tuple(Asked(budget, rule, votes.CHANGED) for budget, rule in inherited)

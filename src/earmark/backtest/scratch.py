@@ -26,7 +26,9 @@ class Scratch(Generic[V]):
 
     def get(self, key: str, default: Any = None) -> V | Any:
         if self._file is not None and key not in self._values:
-            found: list[Any] = self._file.execute("SELECT value FROM spilled WHERE key = ?", (key,)).fetchall()
+            found: list[Any] = self._file.execute(
+                "SELECT value FROM spilled WHERE key = ?", (key,)
+            ).fetchall()
             self.put(key, value := pickle.loads(found[0][0]) if found else None)
             self.size += len(value) if isinstance(value, list) else 0
         return default if (value := self._values.get(key)) is None else value

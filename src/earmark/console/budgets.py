@@ -1,221 +1,165 @@
-"""The tree of budgets, and one budget's spending over time."""
+"""The tree of budgets, and all about one budget."""
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
-from earmark.console import lists
-from earmark.console.listing import REACH
-from earmark.spending import checks, counters, queries
+from earmark.audit.report import PaidLately, ReportRow, paid_lately
+from earmark.console import reports, viewer
+from earmark.console.freezes import Freeze, freeze_of
+from earmark.console.lists import grants_in_force
+from earmark.spending import counters, queries
 from earmark.spending.access import budgets_on
-from earmark.spending.meters import meter_of
 from earmark.spending.records import Balance, Budget, Operation
-from earmark.spending.tables import COUNTERS, OPERATIONS
+from earmark.spending.tables import OPERATIONS
 from earmark.spending.unused import never_counted
 from earmark.spending.visibility import visible
 from earmark.store.command import query
-from earmark.store.paging import joined, subtree
+from earmark.store.paging import joined, marks, subtree
 from earmark.store.tx import Tx
-from earmark.values.amount import CALLS, ONE, Amount, from_micros
-from earmark.values.clock import from_epoch, to_micros
-from earmark.values.data import loads
-from earmark.values.limit import Limit, Window, window_end
+from earmark.values.amount import Amount, from_micros
+from earmark.values.limit import Window
 from earmark.values.names import ADMIN, Path, is_under, lineage
 
-MAX_BUDGETS = 200
-RECENT = 10
-LARGEST = 10
-_CHARTS = {
-    Window.DAY: (30, timedelta(days=1), "%d %b"),
-    Window.WEEK: (26, timedelta(weeks=1), "%d %b"),
-    Window.MONTH: (12, timedelta(days=31), "%b %Y"),
-    Window.HOUR: (48, timedelta(hours=1), "%d %b %H:%M"),
-    Window.MINUTE: (60, timedelta(minutes=1), "%H:%M"),
-}
-"""For each window, in order of preference: how many are drawn, how long one is, and its label."""
+RECENT = 8
+LARGEST = 8
+DAYS_DRAWN = 30
 
 
-@dataclass(frozen=True)
-class Bar:
-    """One limit. `parts` is what is committed, reserved and unknown, in that order."""
+class Bar(NamedTuple):
+    """One limit. `above` is a tighter one, and `hidden` stands for one that the reader may not see."""
 
     balance: Balance
-    parts: dict[str, Amount]
-    never_counted: bool = False
+    above: Balance | None
+    hidden: bool
+    never_counted: bool
 
     @property
     def spans(self) -> list[tuple[str, float, float]]:
-        """Each part's start and width, in percent. An overdrawn limit fills the bar."""
-        whole = max(self.balance.capacity.micros, sum(p.micros for p in self.parts.values()), 1)
-        spans, start = [], 0.0
-        for name, part in self.parts.items():
-            spans.append((name, round(start, 2), round(width := 100 * part.micros / whole, 2)))
-            start += width
-        return spans
+        """The start and width of what is paid and on hold, in percent. Too much fills the bar."""
+        paid, held = self.balance.committed.micros, self.balance.held.micros
+        whole = max(self.balance.capacity.micros, paid + held, 1)
+        paid_width = round(100 * paid / whole, 2)
+        return [("paid", 0, paid_width), ("held", paid_width, round(100 * held / whole, 2))]
 
 
-class Chart(NamedTuple):
-    """Committed money, net of credits, oldest window first."""
+class Overview(NamedTuple):
+    """A budget as the tree shows it. `name` is its path below the budget that it is drawn under."""
 
-    window: Window
-    columns: list[tuple[str, Amount]]
-    limit: Amount | None
-    whole: bool = True
-
-    @property
-    def total(self) -> Amount:
-        return from_micros(sum(a.micros for _, a in self.columns), self.columns[0][1].unit)
-
-    @property
-    def top(self) -> Amount:
-        """The top of the scale. A limit far above all spending would flatten it, so is left off."""
-        peak = max(amount for _, amount in self.columns)
-        near = self.limit is not None and self.limit.micros <= 4 * peak.micros
-        return max(peak, self.limit) if self.limit and near else peak
+    budget: Budget
+    name: str
+    depth: int
+    bars: list[Bar]
+    paid: PaidLately
+    held: list[Amount]
+    freezes: list[Freeze]
 
 
-def _reservations(tx: Tx, under: str | None) -> list[Operation] | None:
-    """The counters do not tell reserved from unknown, so these do, unless there are too many."""
-    where, values = visible(tx, under, "(budget || '')")
-    found = tx.find(OPERATIONS, f"state = 'reserved' AND ({where}) LIMIT {REACH + 1}", *values)
-    return found if len(found) <= REACH else None
+class _Reader:
+    """Reads each budget's balances and freeze once, however many budgets are under it."""
+
+    def __init__(self, tx: Tx) -> None:
+        self.tx = tx
+        self._balances: dict[str, list[Balance]] = {}
+        self._freezes: dict[str, Freeze | None] = {}
+
+    def balances(self, budget: Budget) -> list[Balance]:
+        if budget.path not in self._balances:
+            totalled = [limit for limit in budget.limits if limit.window is not Window.CALL]
+            self._balances[budget.path] = [counters.balance(self.tx, budget, x) for x in totalled]
+        return self._balances[budget.path]
+
+    def freezes(self, path: Sequence[Budget]) -> list[Freeze]:
+        for budget in path:
+            if budget.path not in self._freezes:
+                self._freezes[budget.path] = freeze_of(self.tx, budget)
+        return [freeze for budget in path if (freeze := self._freezes[budget.path])]
+
+    def bars(self, path: Sequence[Budget]) -> list[Bar]:
+        seen = {budget.path for budget in viewer.readable(self.tx, path)}
+        above = [balance for budget in path[:-1] for balance in self.balances(budget)]
+        bars = []
+        for own in self.balances(path[-1]):
+            unit = own.available.unit
+            less = [b for b in above if b.available.unit == unit and b.available < own.available]
+            least = min(less, key=lambda balance: balance.available, default=None)
+            hidden = least is not None and least.budget not in seen
+            idle = not (own.held.micros or own.committed.micros or own.released.micros)
+            unused = idle and own.limit in never_counted(self.tx, path[-1])
+            bars.append(Bar(own, None if hidden else least, hidden, unused))
+        return bars
 
 
-def _bars(tx: Tx, budgets: list[Budget], under: str | None) -> dict[str, list[Bar]]:
-    reservations = _reservations(tx, under)
-    units = {b.path: {limit.amount.unit for limit in b.limits} for b in budgets}
-    reserved: Counter[tuple[str, str]] = Counter()
-    for operation in reservations or ():
-        for path in lineage(operation.budget):
-            for unit in units.get(path, ()):
-                reserved[path, unit] += (checks.share(operation, unit) or (0,))[0]
-
-    def bar(budget: Budget, limit: Limit) -> Bar:
-        balance, unit = counters.balance(tx, budget, limit), limit.amount.unit
-        held = {"held": balance.held}
-        if reservations is not None:
-            part = reserved[budget.path, unit]
-            held = {
-                "reserved": from_micros(part, unit),
-                "unknown": from_micros(balance.held.micros - part, unit),
-            }
-        idle = not (balance.held.micros or balance.committed.micros or balance.released.micros)
-        unused = idle and limit in never_counted(tx, budget)
-        return Bar(balance, {"committed": balance.committed, **held}, unused)
-
-    return {b.path: [bar(b, limit) for limit in b.limits] for b in budgets}
+def _held(tx: Tx, under: str | None) -> dict[str, Counter[str]]:
+    where, values = visible(tx, under)
+    sql = f"SELECT budget, unit, held FROM operations WHERE settled_at IS NULL AND ({where})"
+    held: dict[str, Counter[str]] = {}
+    for budget, unit, micros in tx.rows(sql, *values):
+        for path in lineage(budget):
+            held.setdefault(path, Counter())[unit] += micros
+    return held
 
 
-def _tree(tx: Tx, under: str | None) -> dict[str, Any]:
-    budgets = queries.budgets(tx, under)
+def _tree(reader: _Reader, budgets: Sequence[Budget], under: str | None) -> dict[str, Any]:
     # Past the limit the deepest go first, so that every one left out is under one that is shown.
-    kept = {b.path for b in sorted(budgets, key=lambda b: b.path.count("/"))[:MAX_BUDGETS]}
-    shown = [budget for budget in budgets if budget.path in kept]
-    tree, above = [], list[str]()
+    by_depth = sorted(budgets, key=lambda budget: budget.path.count("/"))
+    kept = {budget.path for budget in by_depth[: viewer.MAX_BUDGETS]}
+    shown, tx = [budget for budget in budgets if budget.path in kept], reader.tx
+    paid, held, tree, above = paid_lately(tx, shown), _held(tx, under), [], list[str]()
     for budget in shown:
         above = [path for path in above if is_under(budget.path, path)]
         name = budget.path[len(above[-1]) + 1 :] if above else budget.path
-        tree.append((budget, name, len(above)))
+        path = budgets_on(tx, budget.path)
+        holds = [from_micros(m, unit) for unit, m in sorted(held.get(budget.path, {}).items())]
+        figures = reader.bars(path), paid[budget.path], holds, reader.freezes(path)
+        tree.append(Overview(budget, name, len(above), *figures))
         above.append(budget.path)
-    return {"now": tx.now, "tree": tree, "left_out": len(budgets) - len(shown)}
+    return {"tree": tree, "left_out": len(budgets) - len(shown)}
 
 
-def _edges(window: Window, timezone: str, now: datetime) -> list[datetime]:
-    """Where the windows that are drawn begin, and where the last one ends."""
-    count, length, _ = _CHARTS[window]
-    edges = [now - length * (count + 1)]
-    while edges[-1] <= now:
-        edges.append(window_end(window, timezone, edges[-1]) or now + length)
-    return edges[-count - 1 :]
-
-
-def _chart(
-    budget: Budget, unit: str, window: Window, edges: list[datetime], sums: list[int]
-) -> Chart:
-    zone, label = ZoneInfo(budget.timezone), _CHARTS[window][2]
-    columns = [
-        (start.astimezone(zone).strftime(label), from_micros(micros, unit))
-        for start, micros in zip(edges, sums, strict=False)
-    ]
-    limits = (x.amount for x in budget.limits if (x.amount.unit, x.window) == (unit, window))
-    return Chart(window, columns, next(limits, None))
-
-
-def _counted(tx: Tx, budget: Budget, unit: str, window: Window) -> Chart:
-    edges = _edges(window, budget.timezone, tx.now)
-    ends = [to_micros(edge) for edge in edges[1:]]
-    where = f"budget = ? AND ends IN ({', '.join('?' * len(ends))}) AND unit = ? AND span = ?"
-    found = tx.find(COUNTERS, where, meter_of(budget).name, *ends, unit, window.value)
-    committed = {counter.ends: counter.committed for counter in found}
-    return _chart(budget, unit, window, edges, [committed.get(end, 0) for end in ends])
-
-
-def _summed(tx: Tx, budget: Budget, unit: str | None) -> Chart | None:
-    """By day, from the newest operations. If those are all very recent, by hour or minute."""
-    conditions, floor = lists.OPERATIONS.within(tx, budget.path).reach("succeeded")
-    where, values = joined(conditions)
-    sql = f"SELECT dispatched_at, committed - credited, unit, rates FROM operations WHERE {where}"
-    rows = tx.rows(sql, *values)
-    if (unit := unit or (rows[0][2] if rows else None)) is None:
-        return None
-    for window in (Window.MINUTE, Window.HOUR, Window.DAY)[0 if floor else -1 :]:
-        edges = _edges(window, budget.timezone, tx.now)
-        if first := bisect_right(edges, from_epoch(floor or 0), hi=len(edges) - 1):
-            edges = edges[first - 1 :]
-            break
-    starts = [to_micros(edge) for edge in edges[:-1]]
-    sums = [0] * len(starts)
-    for at, net, own, rates in rows:
-        if at >= starts[0]:
-            worth = ONE if unit == CALLS else checks.worth(net, own, rates and loads(rates), unit)
-            sums[bisect_right(starts, at) - 1] += worth or 0
-    return _chart(budget, unit, window, edges, sums)._replace(whole=not first)
-
-
-def _history(tx: Tx, budget: Budget, unit: str | None) -> Chart | None:
-    windows = {limit.window for limit in budget.limits if limit.amount.unit == unit}
-    counted = next((window for window in _CHARTS if window in windows), None)
-    if unit and counted is Window.DAY:
-        return _counted(tx, budget, unit, counted)
-    summed = _summed(tx, budget, unit)
-    if unit and counted and summed and not summed.whole:
-        return _counted(tx, budget, unit, counted)
-    return summed
-
-
-def _holds(tx: Tx, path: str) -> list[lists.OperationRow]:
-    table, (under, bounds) = lists.OPERATIONS.table, subtree(path)
+def _largest_holds(tx: Tx, path: str) -> list[Operation]:
+    under, bounds = subtree(path)
     largest = f"settled_at IS NULL AND {under} ORDER BY held DESC, id LIMIT {LARGEST}"
-    return [table.decode(row) for row in tx.rows(f"{table.select} WHERE {largest}", *bounds)]
+    return tx.find(OPERATIONS, largest, *bounds)
 
 
 @query
 def budgets_page(tx: Tx) -> dict[str, Any]:
-    page = _tree(tx, None)
-    return page | {"bars": _bars(tx, [budget for budget, _, _ in page["tree"]], None)}
+    return viewer.setting(tx) | _tree(_Reader(tx), queries.budgets(tx), None)
 
 
 @query
 def budget_page(tx: Tx, path: Path) -> dict[str, Any]:
-    budget, page = queries.budget(tx, path), _tree(tx, path)
+    budget, page, reader = queries.budget(tx, path), viewer.setting(tx, path), _Reader(tx)
+    below = [one for one in queries.budgets(tx, path) if one.path != path]
+    page |= _tree(reader, [budget, *below], path)
     on_path = budgets_on(tx, path)
-    readable = [b for i, b in enumerate(on_path) if checks.may_read(on_path[: i + 1], tx.actor)]
-    below = [branch for branch in page["tree"] if branch[0].path != path]
-    units = list(dict.fromkeys(limit.amount.unit for limit in budget.limits))
-    drawn: list[str | None] = [unit for unit in units if unit != CALLS] or [*units] or [None]
+    seen = viewer.readable(tx, on_path)
+    today = tx.now.astimezone(page["zone"]).date()
+    since = today - timedelta(days=DAYS_DRAWN - 1)
+    daily = reports.by_unit(reports.rows_for(tx, path, since, today, ["day"]))
+    rules = [rule for one in reversed(seen) for rule in one.rules]
+    observed: dict[tuple[Any, ...], list[ReportRow]] = {}
+    if any(rule.observe for rule in rules):
+        for row in reports.rows_for(tx, path, since, today, [], observed=True):
+            observed.setdefault((row.group["rule_budget"], row.group["rule"]), []).append(row)
+    paths = [one.path for one in seen]
     return page | {
-        "budget": budget,
-        "tree": below,
-        "above": readable[:-1],
-        "frozen_above": any(b.frozen is not None for b in on_path[:-1]),
-        "bars": _bars(tx, [*readable, *(b for b, _, _ in below)], readable[0].path),
-        "charts": [chart for unit in drawn if (chart := _history(tx, budget, unit))],
-        "holds": _holds(tx, path),
-        "recent": lists.OPERATIONS.within(tx, path).page(size=RECENT),
+        "own": page["tree"][0],
+        "tree": page["tree"][1:],
+        "above": [(one, reader.bars(on_path[: one.path.count("/") + 1])) for one in seen[:-1]],
+        "limited_above": any(one.limits for one in on_path[: -len(seen)]),
+        "seen": seen,
+        "charts": [reports.chart_of(rows, since, today) for rows in daily.values()],
+        "rules": rules,
+        "observed": observed,
+        "grants": grants_in_force(
+            tx, joined([subtree(path), (f"budget IN ({marks(paths)})", paths)], "OR")
+        ),
+        "holds": _largest_holds(tx, path),
+        "recent": queries.operations(tx, path, limit=RECENT),
         "is_admin": tx.actor == ADMIN,
     }

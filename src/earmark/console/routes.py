@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import io
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 
-from earmark.console import budgets, forms, lists, records, search
+from earmark.audit.tabular import csv_writer
+from earmark.console import budgets, forms, glossary, lists, records, reports, search
 from earmark.console.display import link
+from earmark.console.downloads import SHEETS
 from earmark.console.visit import HEADERS, TOKEN, Visit
 from earmark.ledger.session import Session
 from earmark.sources.intake import TooLarge
 from earmark.store.command import Backend, Command
-from earmark.values.errors import Code, EarmarkError
+from earmark.values.errors import Code, Denied, EarmarkError, InvalidInput, NotFound
 
 log = logging.getLogger("earmark")
 Handler = Callable[[Visit], Awaitable[Response]]
@@ -31,20 +36,36 @@ PAGES: dict[str, Command[..., dict[str, Any]]] = {
     "operations": lists.operations_page,
     "events": lists.events_page,
     "jobs": lists.jobs_page,
+    "answered": lists.answered_page,
+    "report": reports.report_page,
+    "label": search.label_page,
     "find": search.find,
     "why": search.why_page,
 }
 _FILES = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_TROUBLE = {
-    Code.INVALID_INPUT: (400, "That cannot be used"),
-    Code.DENIED: (403, "Not allowed"),
-    Code.NOT_FOUND: (404, "Not found"),
-    Code.CORRUPT: (500, "The ledger is damaged"),
-    Code.UNAVAILABLE: (503, "The ledger is not answering"),
+_STATUSES = {
+    Code.INVALID_INPUT: 400,
+    Code.DENIED: 403,
+    Code.NOT_FOUND: 404,
+    Code.CORRUPT: 500,
+    Code.UNAVAILABLE: 503,
 }
 _FAILED = (
-    "The server's log says why. If you sent a form, open its record again to see whether your "
-    "answer was recorded."
+    "Try again in a moment, and tell an engineer if it goes on. If you gave an answer, open its "
+    "page again to see whether it was recorded."
+)
+_TROUBLE = {
+    400: (
+        "That cannot be used",
+        "Something in the address or a filter is wrong. Go back and check it.",
+    ),
+    404: ("Not found", "There is no such page, or it is not one that you may see."),
+    500: ("The records are damaged", _FAILED),
+    503: ("Earmark cannot reach its records", _FAILED),
+}
+_NOT_OURS = (
+    "Nothing was changed, because that page came from an earlier sign-in or another site. "
+    "Look again before you answer."
 )
 
 
@@ -61,19 +82,13 @@ def router(
             visit = Visit(request)
             try:
                 await identify(visit)
-                if not visit.actor and not public:
-                    return await turn_away(visit)
                 if method == "POST":
                     await visit.read_form()
+                if not visit.actor and not public:
+                    return await turn_away(visit, name)
                 return await handler(visit)
             except EarmarkError as error:
-                status, title = _trouble(error)
-                message = str(error)
-                if status >= 500:
-                    # Where the database is, and what it said, are for the operator alone.
-                    log.error("The console could not answer: %s", error)
-                    message = _FAILED
-                return await visit.page("trouble", status, title=title, message=message)
+                return await _trouble(visit, error)
 
         routes.add_api_route(f"/{name}", endpoint, methods=[method], name=f"console_{name}")
 
@@ -83,30 +98,37 @@ def router(
         elif actor_of_token and visit.token:
             visit.actor = await actor_of_token(visit.token)
 
-    async def turn_away(visit: Visit) -> Response:
+    async def turn_away(visit: Visit, name: str) -> Response:
         if actor_of_token and visit.request.method == "GET":
             return visit.go(link("sign-in", back=visit.address))
-        return await sign_in_page(visit, 401, "You are not signed in, so nothing was done.")
+        visit.form = {"back": _record(forms.FORMS[name], visit.form) if name in forms.FORMS else ""}
+        problem = "Your sign-in has ended, so nothing was changed. Sign in, and answer again."
+        return await sign_in_page(visit, 401, problem)
 
     async def sign_in_page(visit: Visit, status: int = 200, problem: str = "") -> Response:
         if actor_of_token is None:
             message = "Sign in to the application that holds this console, and come back."
             return await visit.page("trouble", 401, title="Not signed in", message=message)
-        back = visit.form.get("back") or visit.request.query_params.get("back", "")
+        back = _ours(visit.form.get("back") or visit.request.query_params.get("back", ""))
         return await visit.page("sign-in", status, problem=problem, back=back)
 
     async def sign_in(visit: Visit) -> Response:
+        if not visit.is_our_form(signing_in=True):
+            return await sign_in_page(visit, 403, "That page was out of date. Sign in again.")
         token = visit.form.get("token")
         if not token or not actor_of_token or not await actor_of_token(token):
-            problem = "That token is unknown, expired or revoked. Ask an admin for a new one."
+            problem = "That token is not known, or has expired or been withdrawn. Ask an admin for a new one."
             return await sign_in_page(visit, 401, problem)
-        back = visit.form.get("back", "")
-        response = visit.go(back if back.partition("?")[0] in PAGES else "")
+        response = visit.go(_ours(visit.form.get("back", "")))
         visit.remember(response, TOKEN, token)
         return response
 
     async def sign_out(visit: Visit) -> Response:
-        response = visit.go("sign-in", "You are signed out.")
+        if not visit.is_our_form():
+            raise glossary.worded(
+                Denied, "That page was out of date. Reload it, and sign out again."
+            )
+        response = visit.go("sign-in", forms.Notice("You are signed out."))
         visit.remember(response, TOKEN, "")
         return response
 
@@ -114,38 +136,74 @@ def router(
         assert visit.actor, "a session with no actor would be an admin's"
         return Session(backend, visit.actor, blocking=False)
 
-    async def load(visit: Visit, page: str, given: Any) -> dict[str, Any]:
-        query = PAGES[page]
-        arguments = {n: text for n in query.parameters if (text := given.get(n, "").strip())}
-        return await session(visit).run(query, **arguments)
+    async def load(
+        visit: Visit, page: str, given: Mapping[str, str], **more: Any
+    ) -> dict[str, Any]:
+        try:
+            return await session(visit).run(PAGES[page], **_arguments(page, given) | more)
+        except Denied as error:
+            # What is another tenant's must look like what does not exist.
+            raise NotFound(str(error)) from None
 
     def showing(page: str) -> Handler:
         async def show(visit: Visit) -> Response:
             context = await load(visit, page, visit.request.query_params)
             if only := context.get("go_to"):
                 return visit.go(only)
-            return await visit.page(page, **context)
+            return await visit.page(page, context.get("status", 200), **context)
 
         return show
 
+    def downloading(page: str) -> Handler:
+        async def download(visit: Visit) -> Response:
+            given, sheet = {**visit.request.query_params, "after": ""}, SHEETS[page]
+
+            async def lines(part: dict[str, Any]) -> AsyncIterator[str]:
+                text = io.StringIO()
+                text.write("\ufeff")  # This tells a spreadsheet that the file is UTF-8.
+                write = csv_writer(text, sheet.heading(part))
+                while True:
+                    write(sheet.rows(part))
+                    yield text.getvalue()
+                    if "listed" not in part or (after := part["listed"].next) is None:
+                        return
+                    text.truncate(text.seek(0))
+                    part = await load(visit, page, given, rows_only=True, after=after)
+
+            first = await load(visit, page, given, rows_only=True)
+            saved = {"Content-Disposition": f'attachment; filename="{sheet.name}.csv"'}
+            return StreamingResponse(lines(first), 200, HEADERS | saved, "text/csv")
+
+        return download
+
     def taking(form: forms.Form) -> Handler:
+        async def again(visit: Visit, status: int, **words: Any) -> Response:
+            """The record as it now stands, with what was typed."""
+            context = await load(visit, form.page, visit.form)
+            return await visit.page(form.page, status, **context | words)
+
         async def take(visit: Visit) -> Response:
+            if not visit.is_our_form():
+                with suppress(InvalidInput, NotFound):
+                    return await again(visit, 403, problem=_NOT_OURS, typed={})
+                raise glossary.worded(Denied, _NOT_OURS)
             try:
-                notice = await form.submit(session(visit), forms.Fields(visit.form))
+                answer = await form.submit(session(visit), forms.Fields(visit.form))
             except EarmarkError as refusal:
-                if (status := _trouble(refusal)[0]) >= 500:
+                if (status := _status(refusal)) >= 500:
                     raise
-                # Show the record as it now stands, with the reason and all that was typed.
-                context = await load(visit, form.page, visit.form)
-                return await visit.page(form.page, status, problem=str(refusal), **context)
-            names = PAGES[form.page].parameters
-            record = link(form.page, **{name: visit.form.get(name) for name in names})
-            return visit.go("" if "inbox" in visit.form else record, notice)
+                return await again(visit, status, problem=glossary.of_problem(refusal))
+            if isinstance(answer, forms.Question):
+                return await again(visit, 200, question=answer, action=visit.address)
+            back = visit.form.get("back")
+            return visit.go(_ours(back) if back else _record(form, visit.form), answer)
 
         return take
 
     for page in PAGES:
         add("GET", "" if page == "inbox" else page, showing(page))
+    for page in SHEETS:
+        add("GET", f"{page}.csv", downloading(page))
     for name, form in forms.FORMS.items():
         add("POST", name, taking(form))
     add("GET", "sign-in", sign_in_page, public=True)
@@ -156,9 +214,33 @@ def router(
     return routes
 
 
-def _trouble(error: EarmarkError) -> tuple[int, str]:
-    status, title = _TROUBLE.get(error.code, (409, "Refused"))
-    return 413 if isinstance(error, TooLarge) else status, title
+def _arguments(page: str, given: Mapping[str, str]) -> dict[str, Any]:
+    names = [name for name in PAGES[page].parameters if name != "rows_only"]
+    return {name: text for name in names if (text := given.get(name, "").strip())}
+
+
+def _record(form: forms.Form, fields: Mapping[str, str]) -> str:
+    return link(form.page, **_arguments(form.page, fields))
+
+
+def _ours(address: str) -> str:
+    """The address if it is one of the console's pages, and otherwise the inbox's."""
+    page = address.partition("?")[0].removesuffix(".csv")
+    return address if page in PAGES and page != "inbox" else ""
+
+
+def _status(error: EarmarkError) -> int:
+    return 413 if isinstance(error, TooLarge) else _STATUSES.get(error.code, 409)
+
+
+async def _trouble(visit: Visit, error: EarmarkError) -> Response:
+    if (status := _status(error)) >= 500:
+        # Where the database is, and what it said, are for the operator alone.
+        log.error("The console could not answer: %s", error)
+    title, message = _TROUBLE.get(status, ("That did not work", glossary.of_problem(error)))
+    if error.facts.get("worded"):
+        message = str(error)
+    return await visit.page("trouble", status, title=title, message=message)
 
 
 def _file(name: str, kind: str) -> Callable[[], Awaitable[Response]]:

@@ -9,18 +9,18 @@ from __future__ import annotations
 import asyncio
 import hmac
 import secrets
-from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import ClientDisconnect
 
-from earmark.console import display
+from earmark.console.forms import Notice
+from earmark.console.glossary import worded
+from earmark.console.templating import TEMPLATES
 from earmark.sources.intake import TooLarge
-from earmark.values.errors import Denied, InvalidInput
+from earmark.values.errors import InvalidInput
 
 MAX_FORM = 32 * 1024
 MAX_FIELDS = 20
@@ -37,18 +37,6 @@ HEADERS = {
     "Cache-Control": "no-store",
 }
 
-_templates = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=display.as_text,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_templates.filters.update(display.FILTERS)
-_templates.globals.update(display.GLOBALS)
-
 
 def sign_in_link(base_url: str, token: str) -> str:
     """The token is in the fragment, which a browser never sends, so no log can hold it."""
@@ -61,34 +49,40 @@ class Visit:
         self.actor: str | None = None
         self.token = unquote(request.cookies.get(TOKEN, ""))
         self.form: dict[str, str] = {}
+        self._given_proof = ""
         self._form_key = request.cookies.get(FORM_KEY) or secrets.token_hex(16)
 
-    @property
-    def _proof(self) -> str:
+    def _proof(self, signed_in: bool = True) -> str:
         """What each form carries. It is tied to the actor, so it cannot outlive a change of one."""
-        signed = f"{self.actor}\0{self.token}" if self.actor else ""
+        signed = f"{self.actor}\0{self.token}" if self.actor and signed_in else ""
         return hmac.new(self._form_key.encode(), signed.encode(), "sha256").hexdigest()
 
     async def read_form(self) -> None:
-        """Read a form, and refuse it unless one of our own pages sent it."""
         body = b""
         try:
             async for chunk in self.request.stream():
                 if len(body := body + chunk) > MAX_FORM:
-                    raise TooLarge(f"A form may be {MAX_FORM // 1024} kB. Go back and shorten it.")
+                    raise worded(TooLarge, "That is too much text. Go back and shorten it.")
         except ClientDisconnect:
-            raise InvalidInput("That form was cut short. Send it again.") from None
+            raise worded(InvalidInput, "That form was cut short. Send it again.") from None
         try:
             fields = dict(parse_qsl(body.decode(), max_num_fields=MAX_FIELDS))
         except ValueError:
-            raise InvalidInput("That form cannot be read. Reload its page.") from None
-        proven = hmac.compare_digest(fields.pop("csrf", "").encode(), self._proof.encode())
-        if not proven or not self._from_this_origin():
-            raise Denied(
-                "That form came from another site or an earlier sign-in, so nothing was done. "
-                "Reload its page, and try again."
-            )
+            raise worded(InvalidInput, "That form cannot be read. Reload its page.") from None
+        self._given_proof = fields.pop("csrf", "")
         self.form = {name: value.strip() for name, value in fields.items()}
+
+    def is_our_form(self, signing_in: bool = False) -> bool:
+        """Whether one of our own pages sent the form, for the person who is signed in now.
+
+        A sign-in form is nobody's, so it outlasts a sign-in in another tab. Tabs that open together
+        may each be given a key, and only the last is kept, so there the browser's word is enough.
+        """
+        if signing_in and self.request.headers.get("sec-fetch-site") == "same-origin":
+            return True
+        proofs = {self._proof(), self._proof(signed_in=not signing_in)}
+        proven = any(hmac.compare_digest(self._given_proof.encode(), p.encode()) for p in proofs)
+        return proven and self._from_this_origin()
 
     def _from_this_origin(self) -> bool:
         headers = self.request.headers
@@ -101,13 +95,16 @@ class Visit:
         shared = {
             "actor": self.actor,
             "can_sign_out": bool(self.token),
-            "csrf": self._proof,
+            "csrf": self._proof(signed_in=template != "sign-in"),
+            "own_csrf": self._proof(),
+            "here": self.address if self.request.method == "GET" else "",
             "typed": self.form,
-            "notice": unquote(self.request.cookies.get(NOTICE, "")),
+            "notice": self._notice(),
             "problem": None,
+            "question": None,
         }
         # Arguments and payloads can be large, and the same loop answers agents.
-        render = _templates.get_template(f"{template}.html").render
+        render = TEMPLATES.get_template(f"{template}.html").render
         html = await asyncio.to_thread(render, shared | context)
         response = HTMLResponse(html, status, HEADERS)
         if FORM_KEY not in self.request.cookies:
@@ -116,11 +113,16 @@ class Visit:
             self.remember(response, NOTICE, "")
         return response
 
-    def go(self, address: str, notice: str = "") -> Response:
+    def _notice(self) -> Notice | None:
+        parts: list[Any] = unquote(self.request.cookies.get(NOTICE, "")).split("\0")
+        return Notice(*parts) if len(parts) == len(Notice._fields) else None
+
+    def go(self, address: str, notice: Notice | None = None) -> Response:
         """Redirect to one of our pages. Whatever `address` holds, it leads to no other site."""
         response = RedirectResponse(f"./{address}", 303, HEADERS)
         if notice:
-            self.remember(response, NOTICE, notice[:300])
+            short = notice._replace(name=notice.name[:100], after=notice.after[:300])
+            self.remember(response, NOTICE, "\0".join(short))
         return response
 
     def remember(self, response: Response, name: str, value: str) -> None:
