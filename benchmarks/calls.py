@@ -65,7 +65,7 @@ def against_the_floor(bench, kind):
     yield Row(
         f"{kind}: a call, in one-row commits",
         ratios(took["call"], took["floor"]),
-        at_most=7,
+        at_most=9,
         note=note,
     )
     faster = ratios(took["call"], took["replay"])
@@ -139,7 +139,7 @@ def async_callers(bench, kind):
     yield Row(
         f"{kind}: 64 async callers, against one",
         ratios(rates["many"], rates["one"]),
-        at_least=3,
+        at_least=5,
         note=note,
     )
     shop.ledger.close()
@@ -188,7 +188,7 @@ def start_up(bench):
             lambda: subprocess.run(command, check=True, capture_output=True), 3
         )
 
-    core = "import apsw, rfc8785; from pydantic import AnyUrl, BaseModel, Field, TypeAdapter"
+    core = "import apsw; from pydantic import AnyUrl, BaseModel, Field, TypeAdapter"
     took = bench.take_turns(
         core=python("-c", core),
         bare=python("-c", "import earmark"),

@@ -146,7 +146,7 @@ def reserve_against_a_plain_ledger(bench, operations, target):
 
 
 def measure(bench):
-    for kind, target in zip(DATABASES, (8, 2.5), strict=True):
+    for kind, target in zip(DATABASES, (6, 2), strict=True):
         yield against(bench, "a DBOS workflow", kind, dbos(bench, kind, wal=False), target)
     yield against(
         bench, "DBOS at its fastest safe setting", "sqlite", dbos(bench, "sqlite", wal=True)

@@ -30,7 +30,8 @@ class Shop:
         self.buy, self.buy_async = buy, buy_async
 
     def new_order(self):
-        return f"{self._prefix}-{next(self._numbers)}"
+        self.last_order = f"{self._prefix}-{next(self._numbers)}"
+        return self.last_order
 
     def call(self):
         self.buy(self.new_order(), 1)
