@@ -9,6 +9,7 @@ from threading import Event
 import pytest
 from support import postgres
 from support.paying import paying
+from support.shop import Shop, request
 from support.spending import figures, refused, reserved
 from support.sql import sql
 
@@ -191,3 +192,25 @@ def test_a_backup_cannot_become_a_second_copy_in_the_same_place(ledger, alice, t
     assert cli("copy", target).code == 0
     with earmark.connect(target) as moved:
         assert figures(moved)[1] == 10
+
+
+def test_rules_grants_and_rejections_hold_in_the_copy(ledger, target, cli, receiver, clock):
+    shop = Shop(receiver)
+    ledger.set_budget("acme", spenders="agent", approvers="dana")
+    ledger.set_rule("acme", "cap", limit="150 USD/30 days", per="customer")
+    ledger.set_rule("acme", "lead", limit="50 USD", per="order", ask=True)
+    with ledger.acting_as("agent").task("acme"):
+        ledger.reject(request(shop.refund, "A", 120).quote.id)
+        ledger.acting_as("dana").grant("acme", "200 USD", expires_in=3600)
+        shop.refund("B", 80)
+    rules, [grant] = ledger.rules("acme"), ledger.grants("acme")
+    assert cli("copy", target).code == 0
+    with earmark.connect(target, clock=clock) as moved, moved.acting_as("agent").task("acme"):
+        assert (moved.rules("acme"), moved.grants("acme")) == (rules, [grant])
+        request(shop.refund, "A", 10, line=2)
+        shop.refund("C", 70)
+        with refused("over_budget"):
+            shop.refund("D", 1)
+        assert str(moved.grants("acme")[0].left) == "50 USD"
+        assert moved.verify().ok
+    assert shop.paid == [("B", 80), ("C", 70)]

@@ -31,6 +31,14 @@ def test_the_demo_tells_what_the_ledger_answered_and_leaves_nothing(tmp_path):
     outcomes = ["admitted", "stale", "duplicate", "conflict", "overlap", "expired"]
     assert [line.split()[-1] for line in lines[12:18]] == outcomes
     assert lines[18].endswith("superseded: 0 attempts made")
+    assert lines[21:27] == [
+        "it asks for 120 on order A-1 approval_required: order A-1 would reach 120 USD",
+        "Dana answers rejected",
+        "it tries 40, the first of three approval_required: dana rejected 120 USD for order A-1",
+        "on order A-2, it starts with 40 succeeded: 40 USD is committed",
+        "then it tries another 40 approval_required: order A-2 would reach 80 USD",
+        "the provider's own books show 1 payment, 40 USD",
+    ]
     assert "lost-reply 100 USD 70 USD 0 USD 30 USD" in lines
     assert list(tmp_path.iterdir()) == []
 

@@ -87,6 +87,18 @@ async def test_a_call_has_its_tools_labels_and_its_runs(site):
     assert len(site.shop.effects) == 1
 
 
+async def test_a_refusal_names_its_rule_and_what_the_model_may_do(site):
+    task, token = new_run(site)
+    site.ledger.set_rule(task, "blocked", where={"order": "bad-*"})
+    site.ledger.set_rule(task, "new-order", first=True, per="order", ask=True)
+    async with mcp_client(site.mcp, token) as client:
+        assert "The rule blocked does not allow this call" in words(await buy(client, "bad-1", 1))
+        assert "under the rule new-order" in words(await buy(client, "new", 1))
+        site.ledger.reject(site.ledger.inbox()[-1].id, reason="not today")
+        assert "ask people again with other arguments" in words(await buy(client, "new", 1))
+    assert len(site.shop.effects) == 0
+
+
 async def test_the_servers_secret_is_masked_in_what_it_says(site):
     async with mcp_client(site.mcp, new_run(site)[1]) as client:
         seen = json.loads(words(await client.call_tool("look")))

@@ -13,6 +13,7 @@ from earmark.audit.reading import PAGE, columns, rows_after
 from earmark.spending import checks
 from earmark.spending.access import budgets_on
 from earmark.spending.listing import between
+from earmark.spending.meters import grant_id
 from earmark.spending.records import Operation
 from earmark.spending.tables import OPERATIONS
 from earmark.spending.visibility import visible
@@ -41,7 +42,7 @@ COLUMNS: dict[Kind, tuple[str, ...]] = {
         "unit", "amount", "held", "committed", "credited", "net_committed", "rates",
         "created_at", "dispatched_at", "settled_at", "quote_id", "approval_id", "votes", "job_id",
         "idempotency_key", "disputed", "contradicted", "estimated", "reason",
-        *_LABELLED,
+        *_LABELLED, "grants", "observed",
     ),
     "returns": (
         "at", "kind", "operation_id", "budget", "actor", "action", "unit", "amount",
@@ -168,6 +169,8 @@ def _flat(o: Operation, votes: str | None) -> list[Cell]:
         *(o.quote_id, o.approval_id, ", ".join(TUPLE.read(votes or "[]")), o.job_id),
         *(o.idempotency_key, o.disputed, o.contradicted, o.estimated, o.reason),
         *_labelled(o),
+        [grant_id(name) for name in o.grants or ()] or None,
+        [f"{seen.rule} of {seen.budget}: {seen.outcome}" for seen in o.observed] or None,
     ]
 
 

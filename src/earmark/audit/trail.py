@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from earmark.admission.events import subject_of
-from earmark.audit.entries import budget_of, read_facts
+from earmark.audit.entries import budget_of, noun_of, read_facts
 from earmark.spending import checks
 from earmark.spending.access import existing
+from earmark.spending.records import Rule
 from earmark.spending.refusals import Refusal
 from earmark.store.journal import JOURNAL, Entry
 from earmark.store.paging import subtree
@@ -19,6 +20,7 @@ from earmark.values.names import ADMIN
 
 FIRST, LAST = 20, 100
 """How many of one subject's entries are read, from each end."""
+_RULE_CHANGES = 1000
 MAX_RELATED = 50
 """How many operations, requests or events are followed from one job, budget or quote."""
 
@@ -31,6 +33,7 @@ class Trail:
         self.entries: dict[tuple[str, int], Entry] = {}
         self.truncated = False
         self.withheld = False
+        self._own: set[tuple[str, str]] = set()
         self._seen: set[tuple[str | None, str]] = set()
 
     def may_read(self, path: str | None) -> bool:
@@ -57,7 +60,21 @@ class Trail:
         return found
 
     def _may_see(self, entry: Entry) -> bool:
-        return self.tx.actor == ADMIN or self.may_read(budget_of(self.tx, entry))
+        if self.tx.actor == ADMIN or (noun_of(entry), entry.subject) in self._own:
+            return True
+        return self.may_read(budget_of(self.tx, entry))
+
+    def own(self, noun: str, subject: str) -> None:
+        """A request that a rule puts to the caller, or their grant. They need no role to read it."""
+        self._own.add((noun, subject))
+        self.read(noun, subject)
+
+    def rule(self, rule: Rule) -> None:
+        """The latest changes to one rule."""
+        sql = f"{JOURNAL.select} WHERE subject = ? AND kind LIKE ? ORDER BY at DESC LIMIT {_RULE_CHANGES}"
+        for entry in map(JOURNAL.decode, self.tx.rows(sql, rule.budget, "budget.rule%")):
+            if read_facts(entry.facts).get("rule") == rule.name:
+                self.entries[entry.chain, entry.seq] = entry
 
     def related(self, sql: str, *values: Any) -> list[Row]:
         rows = self.tx.rows(f"{sql} LIMIT {MAX_RELATED + 1}", *values)

@@ -6,7 +6,7 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import groupby
+from itertools import groupby, islice
 
 from earmark.admission.events import subject_of
 from earmark.admission.tables import EVENTS, JOBS
@@ -14,13 +14,15 @@ from earmark.audit import words
 from earmark.audit.entries import event_keys, read_facts
 from earmark.audit.find import AnyId, find
 from earmark.audit.trail import Trail
-from earmark.spending import approvals, checks, counters
+from earmark.spending import approvals, checks, counters, grants, sentences, votes
+from earmark.spending.access import existing
 from earmark.spending.refusals import REFUSALS
-from earmark.spending.tables import APPROVALS, BUDGETS, OPERATIONS, QUOTES, RESOURCES
+from earmark.spending.tables import APPROVALS, BUDGETS, GRANTS, OPERATIONS, QUOTES, RESOURCES
 from earmark.store.command import query
 from earmark.store.journal import Entry
 from earmark.store.tx import Tx
 from earmark.values.clock import stamp
+from earmark.values.data import dumps
 from earmark.values.errors import Denied, NotFound, escaped
 from earmark.values.records import replace
 
@@ -58,9 +60,9 @@ class Story:
 
 @query
 def why(tx: Tx, id: AnyId) -> Story:
-    """Explain an operation, quote, approval, job, event, budget, task or resource by its id.
+    """Explain an operation, quote, approval, job, event, grant, budget, task or resource by its id.
 
-    It also takes anything that `find` does, and then explains the newest 10 of what that finds.
+    It takes a rule's name too. It also takes anything that `find` does, and then explains the newest 10 of what that finds.
     """
     trail, found = Trail(tx), find(tx, id, limit=MAX_FOUND)
     # An approval's story has its quote in it already.
@@ -94,10 +96,15 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
         yield words.of_refusal(refusal)
     approval = tx.get(APPROVALS, id)
     for quote_id in [id, *([approval.quote_id] if approval and approval.quote_id != id else [])]:
-        if (quote := tx.get(QUOTES, quote_id)) and trail.may_read(quote.budget):
+        if (quote := tx.get(QUOTES, quote_id)) is None:
+            continue
+        if is_named := votes.is_named(existing(tx, quote.budget), quote, tx.actor):
+            trail.own("quote", quote.id)
+        if is_named or trail.may_read(quote.budget):
             trail.uses(quote.id)
             answer = approvals.latest(tx, id) if quote.id == id else approval
             yield words.of_quote(quote, answer, checks.is_expired(quote.expires_at, tx.now))
+    yield from _policy(tx, trail, id)
     job_ids = [id]
     for where, values in [
         ("id = ?", (id,)),
@@ -125,6 +132,20 @@ def _follow(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
         for (job_id,) in trail.related(sql, id):
             trail.job(job_id)
         yield words.of_resource(resource)
+
+
+def _policy(tx: Tx, trail: Trail, id: str) -> Iterator[str]:
+    """The grant with this id, and the rules with this name."""
+    if (grant := tx.get(GRANTS, id)) and (grant.by == tx.actor or trail.may_read(grant.budget)):
+        trail.own("grant", id)
+        yield words.of_grant(grants.with_left(tx, grant), tx.now)
+    named = "declared = 1 AND replace(rules, ?, '') <> rules"
+    found = tx.scan(BUDGETS, ["path"], named, f'"name":{dumps(id)}') if id.isascii() else ()
+    readable = (b for b in found if checks.may_read(existing(tx, b.path), tx.actor))
+    for budget in islice(readable, MAX_FOUND):
+        for rule in (rule for rule in budget.rules if rule.name == id):
+            trail.rule(rule)
+            yield f"The rule {id} of {budget.path} is: {sentences.of_rule(rule)}"
 
 
 def _latest(trail: Trail) -> datetime:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from earmark.admission.records import Delivery, Job
-from earmark.spending.records import Approval, Balance, Budget, Operation, Quote, Resource
+from earmark.spending import sentences
+from earmark.spending.records import Approval, Balance, Budget, Grant, Operation, Quote, Resource
 from earmark.spending.refusals import Refusal
 from earmark.spending.transitions import RELEASED, RESERVED, SUCCEEDED, UNKNOWN
 from earmark.store.journal import Entry
@@ -229,7 +231,15 @@ def of_refusal(refusal: Refusal) -> str:
 
 def of_quote(quote: Quote, approval: Approval | None, expired: bool) -> str:
     about = _about(quote.labels, quote.key, bool(quote.erased))
-    return _state_of_quote(quote, approval, expired) + about
+    asked = " and ".join(f"the rule {one.rule} of {one.budget}" for one in quote.asked or ())
+    why = f" It was put to people by {asked}." if asked else ""
+    return _state_of_quote(quote, approval, expired) + why + about
+
+
+def of_grant(grant: Grant, now: datetime) -> str:
+    ends = f"{'ended' if now >= grant.expires_at else 'ends'} at {stamp(grant.expires_at)}"
+    ends = f"was revoked at {stamp(grant.revoked_at)}" if grant.revoked_at else ends
+    return f"By the grant {grant.id}, {sentences.of_grant(grant)} It has {grant.left} left, and {ends}."
 
 
 def _state_of_quote(quote: Quote, approval: Approval | None, expired: bool) -> str:

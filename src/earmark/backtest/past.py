@@ -28,13 +28,18 @@ REPLAYED = (*MOVES, *ANSWERS, "quote.made", "budget.refused", "quote.refused", "
 
 _UNUSED = ("result", "reason", "idempotency_key", "args_digest", "claim", "deadline", "due_at")
 _OPERATION = columns(OPERATIONS, **dict.fromkeys(_UNUSED, "NULL"))
+# An operation's entries give its state and its money, so only what it began with is read.
+_BEGUN_WITH = "id budget actor action amount unit quote_id created_at rates labels key erased also grants outside"
+_BEGINNING = ", ".join(
+    name if name.strip('"') in _BEGUN_WITH.split() else "NULL"
+    for name in columns(OPERATIONS).split(", ")
+)
 _WITH_VOTES = (
     'SELECT (SELECT votes FROM approvals a WHERE a.id = approval_id), CASE WHEN o."also" IS NOT NULL '
-    f'THEN (SELECT q."also" FROM quotes q WHERE q.id = quote_id) END, {_OPERATION} '
+    f'THEN (SELECT q."also" FROM quotes q WHERE q.id = quote_id) END, {_BEGINNING} '
     "FROM operations o WHERE id IN ({})"
 )
 _ENTRY = "at, actor, kind, subject, facts"
-_amount = lru_cache(1024)(Amount.parse)
 
 
 class Happening(NamedTuple):
@@ -49,7 +54,7 @@ class Happening(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """An operation as it stands today, and what it was given when it began."""
+    """An operation without its state or money. `also` is what it held at first in other units."""
 
     operation: Operation
     has_other_votes: bool = False
@@ -114,6 +119,12 @@ def as_it_stood(tx: Tx, stored: Stored, seq: int) -> Operation | None:
     return operation
 
 
+@lru_cache(1024)
+def _amount_in(facts: str) -> Amount | None:
+    text = read_facts(facts).get("amount")
+    return None if text is None else Amount.parse(text)
+
+
 def moved(stored: Stored, before: Operation | None, entry: Happening) -> Operation:
     """An operation's state and money after one more of its entries."""
     final, verb = stored.operation, entry.kind.removeprefix("operation.")
@@ -136,8 +147,7 @@ def moved(stored: Stored, before: Operation | None, entry: Happening) -> Operati
     if verb in ("released", "reversed"):
         gone: dict[str, Any] = {"held": nothing, "committed": nothing, "credited": nothing}
         return replace(before, state=RELEASED, settled_at=at, was_credited=before.credited, **gone)
-    text = read_facts(entry.facts).get("amount")
-    if text is None or (amount := _amount(text)).unit != nothing.unit:
+    if (amount := _amount_in(entry.facts)) is None or amount.unit != nothing.unit:
         return before
     if verb == "credited":
         return replace(

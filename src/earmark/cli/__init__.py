@@ -16,7 +16,7 @@ from earmark.values.errors import EarmarkError, InvalidInput, escaped, shown
 # Under each heading: a command's name, its module, and its line in the help.
 COMMANDS = {
     "Start": {
-        "demo": ("demo", "Watch a race, a lost reply and some awkward events."),
+        "demo": ("demo", "Watch a race, a lost reply, awkward events and a split refund."),
         "init": ("init", "Write a small working project."),
         "apply": ("apply", "Check a policy file, and put it in force."),
     },
@@ -30,6 +30,8 @@ COMMANDS = {
     },
     "Look": {
         "budgets": ("budgets", "Show what is committed, held and available."),
+        "rules": ("rules", "Say each rule in words, with what it has left."),
+        "grants": ("rules", "List the standing approvals."),
         "operations": ("lists", "List operations."),
         "events": ("lists", "List events, with what was decided."),
         "jobs": ("lists", "List jobs."),
@@ -41,7 +43,8 @@ COMMANDS = {
         "inbox": ("answers", "List what waits for you."),
         "approve": ("answers", "Read a request, and approve it."),
         "reject": ("answers", "Refuse a request."),
-        "revoke": ("answers", "Take an approval back."),
+        "grant": ("rules", "Approve calls in advance, up to an amount."),
+        "revoke": ("answers", "Take an approval or a grant back."),
         "resolve": ("answers", "Say what became of an unknown operation."),
     },
     "Step in": {

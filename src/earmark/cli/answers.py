@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from earmark.cli.budgets import Reason
-from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, facts, opened, say, warn
+from earmark.cli.common import DEFAULT_DB, As, Db, Json, cell, emit, facts, opened, say, warn
 from earmark.cli.lists import PAGE, Most
 from earmark.cli.review import request_facts, summary_facts
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import ApprovalState, OperationState
+from earmark.spending.records import ApprovalState, Grant, OperationState
 from earmark.spending.votes import check_not_refused
 from earmark.values.errors import Conflict, InvalidInput, NotFound, escaped
 from earmark.values.names import ADMIN
@@ -29,7 +30,10 @@ def inbox(limit: Most = PAGE, db: Db = DEFAULT_DB, as_json: Json = False, actor:
     with opened(db, actor) as ledger:
         items = ledger.inbox(limit=limit)
         if not items and actor not in (None, ADMIN) and not ledger.budgets():
-            warn(f"{actor} has no role on any budget. Check the name and its letter case.")
+            warn(
+                f"{actor} has no role on any budget. Unless a rule asks them by name, check the name "
+                "and its letter case."
+            )
     if as_json:
         emit(items)
         return
@@ -79,8 +83,13 @@ def approve(
             if quote.job_id is not None:
                 say("A running `earmark worker` resumes its job.", err=True)
         else:
-            missing = ledger.review(quote.id).votes_missing
+            item = ledger.review(quote.id)
+            missing = item.votes_missing
             say(f"Your vote is recorded. It is still pending, and needs {missing} more.", "yellow")
+            for reason in item.reasons:
+                if reason.rule and reason.missing:
+                    others = [person for person in reason.people if person not in approval.votes]
+                    say(f"The rule {reason.rule} needs {reason.missing} of: {cell(others)}")
 
 
 def _agrees(question: str, err: bool) -> bool:
@@ -108,14 +117,23 @@ def reject(
 
 
 def revoke(
-    id: Annotated[str, typer.Argument(metavar="ID", help="An approval's id, or its quote's.")],
+    id: Annotated[
+        str, typer.Argument(metavar="ID", help="An approval's id, its quote's, or a grant's.")
+    ],
     reason: Reason = NO_REASON,
     db: Db = DEFAULT_DB,
     as_json: Json = False,
     actor: As = None,
 ) -> None:
-    """Take an approval back before its dispatch. A reservation made with it is released."""
+    """Take an approval back before its dispatch, or end a grant.
+
+    A reservation that was made with either is not dispatched.
+    """
     with opened(db, actor) as ledger:
+        with suppress(NotFound):  # A caller may have given an approval such an id.
+            if id.startswith("gr_"):
+                _show_revoked(ledger.revoke_grant(id), as_json)
+                return
         try:
             latest = ledger.review(id).approval
         except NotFound:
@@ -129,6 +147,13 @@ def revoke(
         emit(approval)
     else:
         say(f"The approval of {approval.quote_id} is {approval.state}: {approval.reason}")
+
+
+def _show_revoked(grant: Grant, as_json: bool) -> None:
+    if as_json:
+        emit(grant)
+    else:
+        say(f"The grant {grant.id} is revoked, with {grant.left} of {grant.limit} unused.")
 
 
 def resolve(

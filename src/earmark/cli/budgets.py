@@ -21,11 +21,13 @@ from earmark.cli.common import (
     say,
     table,
 )
+from earmark.cli.rules import show_rules
 from earmark.ledger.front import Ledger
 from earmark.spending.approvals import NO_REASON
 from earmark.spending.estimates import estimated
 from earmark.spending.records import Balance, Budget, OperationState
 from earmark.spending.unused import unused_limits
+from earmark.values.limit import Window
 from earmark.values.names import lineage
 
 MAX_HOLDS = 20
@@ -50,14 +52,18 @@ def budgets(
             found.insert(0, ledger.budget(path))
         rows = [(budget, ledger.balances(budget.path)) for budget in found]
         marked = {budget.path: _with_estimates(ledger, balances) for budget, balances in rows}
+        rules = {budget.path: ledger.rules(budget.path) for budget in found}
         if as_json:
-            emit([public(budget) | {"balances": marked[budget.path]} for budget in found])
+            emit([public(b) | {"balances": marked[b.path], "rules": rules[b.path]} for b in found])
         elif not rows:
             say("There are no budgets that you may read. An admin sets them with `earmark apply`.")
         else:
             show_balances(rows)
             _show_estimates([balance for balances in marked.values() for balance in balances])
             _show_unused([balance for balances in marked.values() for balance in balances])
+            if listed := [rule for some in rules.values() for rule in some]:
+                say()
+                show_rules(listed)
             if path is not None:
                 _show_roles(found[0])
                 _show_holds(ledger, path)
@@ -69,15 +75,21 @@ def budgets(
 def show_balances(rows: list[tuple[Budget, list[Balance]]]) -> None:
     lines: list[list[object]] = []
     for budget, balances in rows:
-        lines += [
-            [b.budget, b.limit, b.committed, b.held, b.available, b.resets_at] for b in balances
-        ] or [[budget.path, "no limit", None, None, None, None]]
+        lines += [[b.budget, b.limit, *_figures(b)] for b in balances] or [
+            [budget.path, "no limit", None, None, None, None]
+        ]
     headings = ["budget", "limit", ">committed", ">held", ">available", "resets"]
     width = len(headings) - (not any(line[-1] for line in lines))
     table(headings[:width], [line[:width] for line in lines])
     for budget, _ in rows:
         if budget.frozen is not None:
             say(f"{budget.path} is frozen: {budget.frozen}", "red")
+
+
+def _figures(balance: Balance) -> list[object]:
+    if balance.limit.window is Window.CALL:  # It keeps no total.
+        return [None, None, balance.available, None]
+    return [balance.committed, balance.held, balance.available, balance.resets_at]
 
 
 def _with_estimates(ledger: Ledger, balances: list[Balance]) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""`demo`: three things that go wrong in production, played on a real, throwaway ledger."""
+"""`demo`: four things that go wrong in production, played on a real, throwaway ledger."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ from earmark.admission.records import Event
 from earmark.cli.budgets import show_balances
 from earmark.cli.common import Json, UnusedAs, UnusedDb, emit, paint, say
 from earmark.ledger.connect import connect
+from earmark.ledger.flows import current_call
 from earmark.ledger.front import Ledger
+from earmark.runtime.action import action
 from earmark.spending.records import Operation
 from earmark.testing import SimulatedReceiver
-from earmark.values.errors import InvalidInput, OverBudget
+from earmark.values.errors import ApprovalRequired, InvalidInput, OverBudget
 
 # What is tried, and what the ledger or the supplier answers. No answer is written in this file.
 Scene = Iterator[tuple[str, str]]
@@ -35,7 +37,7 @@ def demo(
     as_json: Json = False,
     actor: UnusedAs = None,
 ) -> None:
-    """Play a race, a lost reply and some awkward events on a throwaway ledger."""
+    """Play a race, a lost reply, awkward events and a split refund on a throwaway ledger."""
     if serve:
         if as_json:
             raise InvalidInput("--serve prints a link, and no JSON. Leave one of the two out.")
@@ -53,6 +55,8 @@ def demo(
             "Events come late, twice and changed; the item is at version 2": list(_events(ledger)),
         }
         rows = [(budget, ledger.balances(budget.path)) for budget in ledger.budgets()]
+        title = "A rule asks Dana past 50 USD an order, and an agent tries to split a refund"
+        scenes[title] = list(_split(ledger, SimulatedReceiver(Path(folder, "provider.db"))))
     if as_json:
         told = [{"title": title, "steps": steps} for title, steps in scenes.items()]
         emit({"scenes": told, "balances": [b for _, balances in rows for b in balances]})
@@ -146,3 +150,29 @@ def _events(ledger: Ledger) -> Scene:
         "the item moves on; E2's job is due",
         f"{claim.outcome}: {claim.job.attempts} attempts made",
     )
+
+
+def _split(ledger: Ledger, provider: SimulatedReceiver) -> Scene:
+    ledger.set_budget("refunds", spenders="agent", approvers="dana")
+    ledger.set_rule("refunds", "lead", actions="refund", limit="50 USD", per="order", ask=True)
+
+    @action(cost="{amount} USD", key="{order}:{part}", labels={"order": "{order}"})
+    def refund(order: str, amount: int, part: int) -> object:
+        return provider.apply(current_call())
+
+    def tried(order: str, amount: int, part: int = 0) -> str:
+        try:
+            refund(order, amount, part)
+        except ApprovalRequired as asked:
+            return f"{asked.code}: {asked.reasons[0].text.partition(';')[0].partition(' at ')[0]}"
+        [operation] = ledger.operations("refunds", limit=1)
+        return f"{operation.state}: {operation.committed} is committed"
+
+    dana = ledger.acting_as("dana")
+    with ledger.acting_as("agent").task("refunds/ticket-1"):
+        yield "it asks for 120 on order A-1", tried("A-1", 120)
+        yield "Dana answers", dana.reject(dana.inbox()[0].id, reason="too much").state
+        yield "it tries 40, the first of three", tried("A-1", 40, part=1)
+        yield "on order A-2, it starts with 40", tried("A-2", 40, part=1)
+        yield "then it tries another 40", tried("A-2", 40, part=2)
+    yield "the provider's own books show", f"{provider.effects} payment, {provider.total('USD')}"

@@ -27,6 +27,7 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
     for number, (name, value) in enumerate((quote.args or {}).items()):
         label = name if name.isascii() and name.isidentifier() else dumps(name)
         yield "" if number else "Arguments", f"{label} = {literal(value)}"
+    yield from _labels(quote)
     yield from _cause(ledger, quote)
     if resource := at_version(quote.resource, quote.version):
         yield "Resource", resource
@@ -40,6 +41,7 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
             "" if number else "Would leave",
             f"{left} of {balance.limit} in {balance.budget}{short}",
         )
+    yield from _reasons(item)
     votes = [v for v in (item.approval.votes if item.approval else ()) if v != quote.proposer]
     yield (
         "Approvals",
@@ -47,6 +49,23 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
     )
     yield "Expires", cell(quote.expires_at)
     yield "Digest", quote.digest
+
+
+def _labels(quote: Quote) -> Iterator[Fact]:
+    for number, (name, text) in enumerate(quote.labels.items()):
+        yield "" if number else "Labels", f"{name} = {literal(text)}"
+
+
+def _reasons(item: InboxItem) -> Iterator[Fact]:
+    voted = item.approval.votes if item.approval else ()
+    for number, reason in enumerate(item.reasons):
+        rule = f"rule {reason.rule} of {reason.budget}: " if reason.rule else ""
+        yield "" if number else "Why", f"{rule}{reason.text}"
+        others = [person for person in reason.people if person not in voted]
+        yield (
+            "",
+            f"  needs {reason.missing} of: {cell(others)}" if reason.missing else "  satisfied",
+        )
 
 
 def _cause(ledger: Ledger, quote: Quote) -> Iterator[Fact]:
@@ -71,9 +90,11 @@ def summary_facts(item: InboxItem) -> Iterator[Fact]:
     yield "What", f"{quote.action} for {quote.amount}, by {quote.proposer}"
     if quote.args:
         yield "Arguments", _glimpse(literal(quote.args))
+    yield from _labels(quote)
     yield "Budget", quote.budget
     yield "Since", cell(item.since)
     if operation is None:
+        yield from _reasons(item)
         yield "Answer", f"earmark approve {id}"
         yield "", f"earmark reject {id} --reason TEXT"
         return

@@ -116,8 +116,9 @@ def refusal(error: EarmarkError) -> Problem:
     if isinstance(error, OverBudget):
         words = _over_budget(error)
     elif isinstance(error, ApprovalRequired):
+        rules = "".join(f", under the rule {r.rule}" for r in error.reasons if r.rule and r.missing)
         words = (
-            f"A person must approve this request ({error.quote.id}, up to {error.quote.amount}), so "
+            f"A person must approve this request ({error.quote.id}, up to {error.quote.amount}){rules}, so "
             "it was not sent. Once they have, send exactly the same request."
         )
     return Problem(400, error.code, words)

@@ -12,6 +12,7 @@ from earmark.values.errors import (
     ApprovalRejected,
     ApprovalRequired,
     Conflict,
+    Denied,
     EarmarkError,
     Expired,
     InvalidInput,
@@ -20,6 +21,7 @@ from earmark.values.errors import (
     ResourceChanged,
     Unavailable,
 )
+from earmark.values.limit import Window
 
 _LEAVE_IT = "Do not retry it, with these arguments or with others."
 _SO_FAR = {
@@ -43,15 +45,18 @@ def _explain(error: EarmarkError) -> str:
                 f"taken effect. {_LEAVE_IT} Tell the user that it is being checked ({earlier.id})."
             )
         case ApprovalRequired(quote=quote):
+            names = [reason.rule for reason in error.reasons if reason.rule and reason.missing]
+            why = f", under the rule {' and the rule '.join(names)}" if names else ""
             return (
                 f"Not done yet. A person must approve {quote.action} for {quote.amount} "
-                f"({quote.id}). Tell the user so. Once it is approved, make exactly the same call; "
+                f"({quote.id}){why}. Tell the user so. Once it is approved, make exactly the same call; "
                 "do not change or split it to avoid the approval."
             )
         case ApprovalRejected(quote=quote, reason=reason):
             return (
                 f"Not done. A person rejected {quote.action} for {quote.amount}. Their reason: "
-                f"{str(reason).rstrip('.')}. Do not repeat the call."
+                f"{str(reason).rstrip('.')}. Do not repeat the call. If their reason allows "
+                "something else, you may ask people again with other arguments."
             )
         case Conflict(operation=earlier) if earlier is not None:
             return (
@@ -66,6 +71,16 @@ def _explain(error: EarmarkError) -> str:
                 f"{earlier.action} has already succeeded, and its result is no longer kept. "
                 f"{_LEAVE_IT}"
             )
+        case Denied(rule=rule) if rule is not None:
+            return (
+                f"Not done. The rule {rule} does not allow this call, at any amount. Do not retry it "
+                "or look for a way round the rule: tell the user."
+            )
+        case InvalidInput(rule=rule) if rule is not None:
+            return (
+                f"Not done. The rule {rule} needs to know who or what this call is for. If you left "
+                "out an argument that says so, give it; otherwise tell the user."
+            )
         case InvalidInput():
             return f"Not done. {error} Correct the arguments if they are at fault."
         case ResourceChanged():
@@ -77,9 +92,15 @@ def _explain(error: EarmarkError) -> str:
 
 
 def _over_budget(error: OverBudget) -> str:
-    words = f"Not done. {error.requested} is more than the budget allows."
+    what = f"the rule {error.rule}" if error.rule else "the budget"
+    words = f"Not done. {error.requested} is more than {what} allows."
     if (balance := error.balance) is None:
         return f"{words} Ask for less only if that is still of use; otherwise tell the user."
+    if balance.limit.window is Window.CALL:
+        return (
+            f"{words} One call may be for at most {balance.capacity}. Ask for less only if that is "
+            "still of use, and do not split the call; otherwise tell the user."
+        )
     left = balance.available if balance.available.value > 0 else f"0 {balance.available.unit}"
     words += f" Of {balance.limit}, {left} is left"
     if balance.resets_at:

@@ -9,7 +9,7 @@ import earmark
 ORDERS = Path(__file__).with_name("orders")
 
 
-@earmark.action(cost="{total} USD", key="{request}")
+@earmark.action(cost="{total} USD", key="{request}", labels={"item": "{item}"})
 def order(request: str, item: str, boxes: int, total: Decimal) -> str:
     """Order boxes of an item. Asking again with the same request orders nothing more."""
     receipt = f"{boxes} boxes of {item} for {total} USD"
