@@ -123,6 +123,39 @@ def jobs(ledger, clock):
     deliver("late", expires_at=START)
 
 
+@earmark.action(cost="{amount} USD", key="{order}", labels={"customer": "{customer}"})
+def refund(order: str, customer: str, amount: int) -> earmark.Applied:
+    ran.append(order)
+    if order == "pending":
+        raise earmark.Pending("re_pending")
+    return earmark.Applied("refunded", reference=f"re_{order}")
+
+
+def since_format_2(ledger):
+    """A second root, with rules, a grant, and payments that changed after their calls."""
+    ledger.set_budget("shop", limits="900 USD/7 days", spenders="bob", approvers="dana")
+    ledger.set_rule("shop", "cap", limit="150 USD/30 days", per="customer")
+    ledger.set_rule("shop", "lead", limit="50 USD", per="customer", ask=["dana"])
+    ledger.set_rule("shop", "new", first=True, per="customer", ask=True, observe=True)
+    ledger.acting_as("dana").grant("shop", "100 USD", expires_in=86400, where={"customer": "c1"})
+    ledger.set_workflow("desk", actor="bob", budgets="shop", sources="feed")
+    labels = {"customer": "c1"}
+    ledger.deliver("feed", earmark.Event(id="t", workflow="desk", spend_from="shop", labels=labels))
+    with ledger.acting_as("bob").task("shop/ticket"):
+        for call in ("granted", "c1", 70), ("reversed", "c1", 8), ("erased", "c2", 40):
+            refund(*call)
+        for call in ("pending", "c1", 4), ("refused", "c1", 100), ("asks", "c3", 60):
+            with suppress(earmark.EarmarkError):
+                refund(*call)
+        try:
+            refund("rejected", "c4", 60)
+        except earmark.ApprovalRequired as asked:
+            ledger.acting_as("dana").reject(asked.quote.id, reason="50 at most")
+    ledger.reverse(ledger.find("re_reversed")[0].id, reason="the card was closed")
+    ledger.record("shop", "16 USD", action="refund", reference="re_x", key="x", labels=labels)
+    ledger.forget("shop", "customer", "c2")
+
+
 def fill(url, folder):
     clock = ManualClock(START)
     with earmark.connect(url, clock=clock) as ledger:
@@ -130,6 +163,7 @@ def fill(url, folder):
         spending(ledger, clock, SimulatedReceiver(folder / "receiver.db"))
         jobs(ledger, clock)
         ledger.create_token("dana", note="made for a test, and thrown away")
+        since_format_2(ledger)
 
 
 def dump_sqlite(folder):

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import pytest
-from compatibility.stored import END, dumped_formats, pay, ran, restore
+from compatibility.stored import END, START, dumped_formats, pay, ran, refund, restore
 from support.spending import figures, refused
 from support.sql import sql
 
@@ -76,6 +76,33 @@ def test_what_has_run_does_not_run_again(stored):
     event = earmark.Event(id="succeeded", workflow="work", data={"n": 1})
     assert stored.deliver("feed", event).outcome == "duplicate"
     assert ran == []
+
+
+def test_format_2s_rules_and_later_events_still_hold(backend, database, clock):
+    restore(2, backend, database)
+    clock.set(END)
+    ran.clear()
+    with earmark.connect(database, clock=clock) as ledger:
+        [c1], [c2] = (
+            ledger.balances("shop", rule="cap", labels={"customer": c}) for c in ("c1", "c2")
+        )
+        # 4 is pending, 70 was granted, 16 was recorded, and 8 was reversed. c2 is erased, and counts.
+        assert (c1.held.value, c1.committed.value, c2.committed.value) == (4, 86, 40)
+        assert [grant.left.value for grant in ledger.grants("shop")] == [26]
+        assert (list(ledger.find("c2")), ledger.find("refused")[0].kind) == ([], "refusal")
+        [row] = ledger.report("shop", since=START, until=END)
+        assert (row.paid.value, row.returned.value, row.count) == (134, 8, 4)
+        with ledger.acting_as("bob").task("shop/later"):
+            for call, code in [
+                (("pending", "c1", 4), "outcome_unknown"),
+                (("x", "c1", 16), "conflict"),
+                (("erased", "c2", 40), "expired"),
+                (("smaller", "c4", 1), "approval_required"),
+            ]:
+                with refused(code):
+                    refund(*call)
+            refund("reversed", "c1", 8)
+        assert (ran, ledger.verify().problems) == (["reversed"], ())
 
 
 def test_its_work_can_be_finished(stored, receiver):

@@ -64,8 +64,9 @@ def test_a_call_is_two_commits_and_a_replay_writes_nothing(agent, backend):
         call, replay = (trips_of(backend, lambda: buy(2)) for _ in range(2))
     words = Counter(word for trip in call for word in trip)
     assert words["COMMIT"] == 2
-    # A quote, an approval, an operation, two journal entries, and the day's counter, which may be new.
-    assert words["INSERT"] == 6
+    # A quote, an approval, an operation, its key in the index for `find`, two journal entries, and
+    # the day's counter, which may be new.
+    assert words["INSERT"] == 7
     # Three counters and the journal's head, twice; then the operation.
     assert words["UPDATE"] == 9
     # Two look for the key in other spellings. A key with no number in it needs only one.

@@ -27,6 +27,12 @@ ASKED = {"quote_id": lambda m: m.asked.id}
 # Who gets a 200. All others get a 403.
 GUARDED = {
     "set_budget": ("admin", {"path": "acme", "limits": ["1 USD"]}),
+    "set_rule": ("admin", {"budget": "acme", "name": "cap", "limit": "1 USD"}),
+    "remove_rule": ("admin", {"budget": "acme", "name": "watch"}),
+    "rules": (READERS, {"budget": "acme"}),
+    "grant": ("admin approver", {"budget": "acme", "limit": "1 USD", "expires_in": 60}),
+    "grants": (READERS, {"budget": "acme"}),
+    "revoke_grant": ("admin approver", {"id": lambda m: m.grant.id}),
     "set_rate": ("admin", {"unit": "EUR", "to": "USD", "rate": "1.08"}),
     "freeze": ("admin", {"path": "acme"}),
     "unfreeze": ("admin", {"path": "acme"}),
@@ -155,7 +161,7 @@ FILTERED = {
     "find_described": (READERS, {"text": "acme-paid"}),
     "find": (READERS, {"text": "acme-paid"}),
 }
-NOT_SERVED = {"token_holder", "run_token", "gather", "prepare", "take", "finish"}
+NOT_SERVED = {"token_holder", "run_token", "gather", "prepare", "take", "finish", "count_step"}
 
 
 class World:
@@ -194,6 +200,8 @@ def world(tmp_path_factory, open_site):
         call["args"] = {"to": "acme"}
         begun = site.post("begin_call", made.tokens["spender"], **call, calls_back=True).json()
         assert site.post("resolve", id=begun["operation"]["id"], evidence=APPLIED).is_success
+        site.ledger.set_rule("acme", "watch", limit="1 USD", observe=True)
+        made.grant = site.ledger.grant("acme", "1 USD", expires_in=60, actions="none")
         live, saved = (stack.enter_context(closing(apsw.Connection(p))) for p in (path, ":memory:"))
         live.set_busy_timeout(30_000)
         with saved.backup("main", live, "main") as copy:
