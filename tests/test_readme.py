@@ -24,4 +24,5 @@ def test_the_demo_prints_what_is_shown(tmp_path):
         # Either agent may win the race.
         return {re.sub(r"(alice|bob) asks +", "", line) for line in text.splitlines()}
 
-    assert lines(BLOCKS[2]) <= lines(python(tmp_path, "-m", "earmark.cli", "demo").stdout)
+    [shown] = [block for block in BLOCKS if block.startswith("1. ")]
+    assert lines(shown) <= lines(python(tmp_path, "-m", "earmark.cli", "demo").stdout)

@@ -134,8 +134,8 @@ def test_a_report_of_what_observed_rules_would_have_stopped(shop, cli, ledger):
 
 def test_export_ends_with_the_key_the_labels_and_the_reference(shop, cli):
     heading, *rows = table(cli("export"))
-    assert heading[-4:] == ["reason", "key", "labels", "reference"]
-    assert {row[0]: row[-3:] for row in rows}[shop.first.id] == [
+    assert heading[-6:] == ["reason", "key", "labels", "reference", "grants", "observed"]
+    assert {row[0]: row[-5:-2] for row in rows}[shop.first.id] == [
         *('["A-1", "1"]', '{"customer": "c1", "order": "A-1"}', "re_1")
     ]
     lines = {line["id"]: line for line in map(json.loads, cli("export", "--json").out.splitlines())}
