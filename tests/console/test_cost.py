@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from support.console import CLAIM, asked, paid, sent
 from support.effort import total_effort
+from support.sql import sql
 
 import earmark
 
@@ -12,7 +13,7 @@ FEW, MANY = 300, 1100
 
 
 def test_no_page_grows_with_payments_that_it_does_not_total(
-    backend, ledger, agent, person, clock, deliver
+    backend, database, ledger, agent, person, clock, deliver
 ):
     ledger.set_budget("rival", spenders="robot")
     ledger.set_rule("shop", "cap", limit="900 USD", per="order", actions="buy")
@@ -27,6 +28,8 @@ def test_no_page_grows_with_payments_that_it_does_not_total(
     def add(numbers):
         with ThreadPoolExecutor(32) as pool:  # They share commits.
             list(pool.map(record, numbers))
+        if backend == "postgres":
+            sql(database, "ANALYZE")  # As autovacuum would.
 
     quote, job = asked(agent, labels=labels), deliver("e").job_id
     ledger.acting_as("luis").reject(asked(agent, labels=labels).id)

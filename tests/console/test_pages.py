@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from compatibility.stored import END, restore
 from support.console import CLAIM, asked, crawl, download, paid, sent
 from support.shop import request
 from support.spending import refused, reserved
@@ -288,7 +289,7 @@ def test_an_order_a_customer_and_a_reference_are_found_at_any_age(ledger, refund
         refunds.refund("A-3", 99)
     assert admin.get("find", id="re_9").path == f"/operation?id={outside.id}"
     assert "order A-1 key A-1, 1 Paid 30.00 USD" in admin.get("find", id="A-1").text
-    assert "No payment has been made for this." in admin.get("find", id="A-3").text
+    assert "No payment was found for this." in admin.get("find", id="A-3").text
     assert "label?name=customer&value=c1" in admin.get("find", id="c1").links
     text = admin.get("label", name="customer", value="c1").text
     for fact in (
@@ -386,3 +387,17 @@ def test_every_link_leads_to_a_page_before_and_after_pruning(ledger, agent, admi
     pages = crawl(admin, most_alike=most_alike)
     assert "What was asked This is no longer kept." in pages["operation?id=o3"].text
     assert "What it said is no longer kept." in pages["event?source=feed&id=e3"].text
+
+
+@pytest.fixture
+def release_1(backend, database, clock):
+    restore(1, backend, database)
+    clock.set(END)
+
+
+def test_what_release_1_stored_has_its_pages_and_its_answers(release_1, admin):
+    pages = crawl(admin, most_alike=lambda kind: 30 * ("id" in kind) or len(kind) < 3)
+    assert "Rejected by dana. Too much." in pages["answered"].text
+    assert {"rejected", "revoked"} <= set(pages["answered"].ids("quote"))
+    assert "granted" not in pages["answered"].ids("quote")
+    assert "Under review." in pages["budgets"].text

@@ -198,7 +198,8 @@ def of_error(text: str, zone: tzinfo) -> str:
         return of_reason(text, zone)
     if found[1] in _ERRORS:
         return of_refusal(_ERRORS[found[1]])
-    kind = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda letter: f" {letter[0].lower()}", found[1])
+    if (kind := found[1]).endswith(("Error", "Exception")):
+        kind = re.sub(r"(?<=[A-Za-z])[A-Z](?=[a-z])", lambda letter: f" {letter[0].lower()}", kind)
     return sentence(f"{kind}: {found[2]}" if found[2] else kind)
 
 

@@ -62,9 +62,11 @@ def setting(tx: Tx, budget: str | None = None) -> dict[str, Any]:
 
 
 def label_names(tx: Tx, budget: str | None, others: Iterable[str | None] = ()) -> list[str]:
-    """The labels of the latest payments, with some others."""
+    """The labels of the latest payments and those that rules count by, with some others."""
     latest = queries.OperationFilter(budget).page(tx, None, 50)
-    return sorted({*(name for one in latest for name in one.labels), *filter(None, others)})
+    rules = [r for one in tx.get_many(BUDGETS, budget_names(tx)) if one for r in one.rules]
+    names = {name for one in latest for name in one.labels} | {n for r in rules for n in r.per}
+    return sorted({*names, *filter(None, others)})
 
 
 def bounds(
