@@ -258,6 +258,7 @@ def test_refusals_that_need_no_total(limit, words, rule, owner):
         # 10 EUR are left, and 11.111111 USD are worth 9.9999999 of them.
         (a_path(limits=["24 EUR"]), "5 USD", "11.111111"),
         (a_path(a_rule(limit="30 USD")), "5 USD", 30),
+        (a_path(a_rule(limit="30 USD", actions=("sell",))), "5 USD", 60),
         (a_path(a_rule(limit="30 USD", ask=True)), "5 USD", 60),
         (a_path(a_rule(limit="30 USD", observe=True)), "5 USD", 60),
     ],
