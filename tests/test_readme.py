@@ -14,7 +14,7 @@ def python(folder, *arguments):
 
 
 def test_the_example_pays_once_and_is_then_refused(tmp_path):
-    done = python(tmp_path, "-c", BLOCKS[0])
+    done = python(tmp_path, "-c", BLOCKS[0] + BLOCKS[1])
     assert done.stdout == "refunding 60 USD on A-1\n"
     assert re.search("OverBudget: .* 40 USD is available", done.stderr.splitlines()[-1])
 
