@@ -181,7 +181,7 @@ def test_settled_is_due_when_the_outcome_changes(before, after, by, due):
 UNTIL = {"until": "2026-03-02 12:05:00 UTC"}
 UNPAID = "a person released it, but its receiver has accepted it and may yet pay"
 RAISED = {"raised": True, "due_at": NOW}
-REFERENCE, LOOKED = {"reference": "re_1"}, {"lookups": 1}
+REFERENCE, LOOKED = {"reference": "re_1"}, {"lookups": 1, "looked_up_at": NOW}
 
 
 @pytest.mark.parametrize(
@@ -191,7 +191,6 @@ REFERENCE, LOOKED = {"reference": "re_1"}, {"lookups": 1}
         (UNKNOWN, "event", WAITING, "pending", UNTIL, []),
         (UNKNOWN, "lookup", WAITING | LOOKED, "pending", UNTIL, []),
         (replace(UNKNOWN, raised=True), "apply", WAITING, "pending", UNTIL, []),
-        (replace(UNKNOWN, **WAITING | {"pending_until": at(0), "reference": "first"}), "cancel", LOOKED, "pending", {"until": "2026-03-02 12:00:00 UTC"}, []),
         (DISPUTED, "apply", REFERENCE, "noted", {}, []),
         (FREED, "event", REFERENCE, "noted", {}, []),
         (replace(DOUBTED, by_person=True), "event", REFERENCE, "noted", {}, []),
@@ -208,6 +207,9 @@ def test_pending_again_is_no_news():
     before = replace(UNKNOWN, **WAITING, raised=True)
     assert effects(before, settling.pending(before, ACCEPTED, KNOWN, "apply")) is None
     assert effects(PAID, settling.pending(PAID, Accepted(), KNOWN, "event")) is None
+    for by in "lookup", "cancel":
+        [move] = settling.pending(before, Accepted("another"), KNOWN, by).changes
+        assert changes(before, move.after) == LOOKED
 
 
 def test_a_pending_payment_alarms_nobody_until_its_time_and_absence_never_releases_it():

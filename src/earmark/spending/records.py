@@ -325,6 +325,9 @@ class Operation:
     """The function that made it, as "module:Class.name", unless the action was given a name."""
     process: Hidden[str | None] = hidden()
     """Stands for the process that made it, if it has no key."""
+    looked_up_at: Hidden[datetime | None] = hidden()
+    lookup_endings: Hidden[tuple[str, ...] | None] = hidden()
+    """Digests of the ways in which lookups have settled nothing. Each is journalled once."""
 
 
 @dataclass(frozen=True)

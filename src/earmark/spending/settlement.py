@@ -173,12 +173,10 @@ def end_lookup(
         and transitions.absence_is_proof(before, started_at, tx.now, duration(remembers_for))
     ):
         evidence, by = NoEffect("the receiver has no record of it after its deadline"), "deadline"
-    looked = replace(before, lookups=before.lookups + 1)
-    if evidence is not None:
-        after = weigh(tx, known, looked, evidence)
-        return _apply(tx, settling.book(before, after, evidence, known, by=by))
-    tx.record(before.budget, "operation.looked_up", id, error=error)
-    return counters.save(tx, known.budgets, before, looked)
+    if evidence is None:
+        return _apply(tx, settling.not_found(before, error, known))
+    after = weigh(tx, known, settling.looked_up(before, tx.now), evidence)
+    return _apply(tx, settling.book(before, after, evidence, known, by=by))
 
 
 @command()

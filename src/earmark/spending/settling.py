@@ -13,11 +13,13 @@ from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
 from earmark.spending.verdict import Change, MoveOperation, Verdict, journal, proceed, replay
 from earmark.values.amount import Amount, from_micros
 from earmark.values.clock import stamp
+from earmark.values.digest import fingerprint
 from earmark.values.errors import Conflict
 from earmark.values.records import replace
 
 CALLERS_TURN = timedelta(seconds=5)
 """How long the caller that settled an operation has to run `settled`, before a worker does."""
+_ENDINGS_KEPT = 16
 
 
 def is_unusual(operation: Operation, evidence: Applied | NoEffect) -> bool:
@@ -107,7 +109,9 @@ def pending(before: Operation, accepted: Accepted, known: Known, by: str) -> Ver
     if by == "apply" and after.pending and not after.raised:
         after = replace(after, raised=True, due_at=known.now)
     elif by in ("lookup", "cancel"):
-        after = replace(after, lookups=after.lookups + 1)
+        is_news, after = after is not before, looked_up(after, known.now)
+        if not is_news:
+            return proceed(after, MoveOperation(known.budgets, before, after))
     elif after is before:
         return replay(before)
     until = after.pending_until if after.pending else None
@@ -121,6 +125,24 @@ def pending(before: Operation, accepted: Accepted, known: Known, by: str) -> Ver
             journal(after.budget, "operation.pending", after.id, by=by, until=stamp(until))
         )
     return proceed(after, *changes)
+
+
+def looked_up(operation: Operation, now: datetime) -> Operation:
+    return replace(operation, lookups=operation.lookups + 1, looked_up_at=now)
+
+
+def not_found(before: Operation, error: str | None, known: Known) -> Verdict:
+    """A lookup found nothing, or ended with `error`. Lookups may never end, so repeats are counted."""
+    ending, endings = fingerprint(error or "")[:16], before.lookup_endings or ()
+    after = looked_up(before, known.now)
+    if ending in endings:
+        return proceed(after, MoveOperation(known.budgets, before, after))
+    after = replace(after, lookup_endings=(*endings, ending)[-_ENDINGS_KEPT:])
+    return proceed(
+        after,
+        journal(before.budget, "operation.looked_up", before.id, error=error),
+        MoveOperation(known.budgets, before, after),
+    )
 
 
 def contradict(before: Operation, reason: str, known: Known, by: str) -> Verdict:

@@ -166,6 +166,8 @@ OPERATIONS = Table(
     was_committed=MICROS,
     was_credited=MICROS,
     callback_at=TIME,
+    looked_up_at=TIME,
+    lookup_endings=TUPLE,
 )
 EARLY_FAILURES = Table("early_failures", r.EarlyFailure, "root", "reference", reason=ANY_WORDS)
 CREDITS = Table("credits", r.Credit, "operation_id", "key", amount=MICROS, created_at=TIME)

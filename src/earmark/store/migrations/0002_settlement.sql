@@ -20,3 +20,23 @@ CREATE TABLE early_failures (
     reason TEXT NOT NULL,
     PRIMARY KEY (root, reference)
 ) STRICT, WITHOUT ROWID;
+
+-- Format 1 journalled every lookup, and whose word settled an operation.
+ALTER TABLE operations ADD COLUMN looked_up_at INTEGER;
+ALTER TABLE operations ADD COLUMN lookup_endings TEXT;
+UPDATE operations SET looked_up_at = (
+    SELECT max(at) FROM journal WHERE subject = operations.id AND kind = 'operation.looked_up'
+) WHERE settled_at IS NULL AND lookups > 0;
+
+-- One that its receiver has spoken of since then is not on a person's word alone.
+UPDATE operations SET by_person = 1 WHERE id IN (
+    SELECT subject FROM journal said
+    WHERE kind IN ('operation.succeeded', 'operation.released') AND facts LIKE '%"by":"person"%'
+    AND NOT EXISTS (
+        SELECT 1 FROM journal later
+        WHERE later.subject = said.subject AND later.seq > said.seq
+        AND later.kind IN (
+            'operation.succeeded', 'operation.released', 'operation.noted', 'operation.contradicted'
+        ) AND later.facts NOT LIKE '%"by":"person"%'
+    )
+);
