@@ -9,6 +9,8 @@ from support.shop import Shop, request
 from support.spending import refused
 from support.sql import sql
 
+import earmark
+
 pytestmark = pytest.mark.backends("sqlite", "postgres")
 
 
@@ -55,3 +57,36 @@ def test_the_oldest_unknown_comes_first_whatever_its_task_is_called(ledger, pile
     pile_up("acme", 4)
     items = [item for item in ledger.inbox(limit=3) if item.operation]
     assert [item.operation.budget for item in items] == ["other/0", "acme/1", "acme/2"]
+
+
+def test_an_inbox_does_not_read_what_needs_nobody_yet(ledger, clock, backend, database):
+    ledger.set_budget("acme", spenders="agent", approvers="dana")
+    dana, orders = ledger.acting_as("dana"), count()
+
+    @earmark.action(cost="1 USD", key="{order}")
+    def refund(order: int) -> None:
+        raise earmark.Pending(within=timedelta(hours=1)) if order % 2 else TimeoutError
+
+    refund.lookup(lambda call: None)
+
+    def effort_after(how_many):
+        with ledger.acting_as("agent").task("acme"):
+            for _ in range(how_many):
+                clock.advance(1)
+                with refused("outcome_unknown") as caught:
+                    refund(next(orders))
+                if not caught.value.operation.pending:
+                    ledger.reconcile(caught.value.operation.id, refund)
+        sql(database, "ANALYZE operations")
+        assert dana.inbox() == ledger.inbox() == []
+        return int(total_effort(backend, lambda: (dana.inbox(), ledger.inbox())))
+
+    small = effort_after(210)
+    assert effort_after(210) <= 1.2 * small + 5
+
+    def waiting():
+        return [int(item.operation.key[0]) for item in dana.inbox(limit=5)]
+
+    # Order n was sent at second n + 1, and it is now second 420.
+    clock.advance(15 * 60 - 420 + 5)
+    assert waiting() == [0, 2, 4]

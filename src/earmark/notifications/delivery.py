@@ -18,6 +18,7 @@ from earmark.notifications.messages import Message, compose
 from earmark.notifications.outbox import DESTINATIONS, LOCK, OUTBOX, Notice
 from earmark.notifications.settings import NOTIFICATIONS, NotificationKind, destination_of
 from earmark.spending.news import News, Occasion
+from earmark.spending.waiting import STAGES
 from earmark.store.command import command, query
 from earmark.store.journal import LEDGER_WIDE
 from earmark.store.table import Table
@@ -109,11 +110,14 @@ def _scan(tx: Tx, name: str, until: int) -> bool:
         # The clock has gone back, so new operations may lie behind it.
         tx.lock(LOCK)
         scan = tx.put(SCANS, Scan(name))
-    found = tx.rows(
-        "SELECT dispatched_at, id, budget FROM operations WHERE state = 'unknown' "
-        f"AND (dispatched_at, id) > (?, ?) AND dispatched_at <= ? ORDER BY 1, 2 LIMIT {PAGE}",
-        *(scan.dispatched_at, scan.operation_id, until),
+    first = f"ORDER BY 1, 2 LIMIT {PAGE}"
+    stages = " UNION ALL ".join(
+        f"SELECT * FROM (SELECT dispatched_at, id, budget FROM operations WHERE {stage} "
+        f"AND (dispatched_at, id) > (?, ?) AND dispatched_at <= ? {first}) AS few"
+        for stage in STAGES
     )
+    bounds = scan.dispatched_at, scan.operation_id, until
+    found = tx.rows(f"{stages} {first}", *bounds * len(STAGES))
     if found:
         tx.lock(LOCK)
         tx.put(SCANS, Scan(name, *found[-1][:2]))

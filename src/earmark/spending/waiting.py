@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from itertools import groupby, islice
 
 from earmark.spending import transitions, votes
@@ -22,6 +23,9 @@ from earmark.values.names import lineage
 _PAGE = 128
 _LONGEST_PAGE = 8192
 _FEW = 200
+_STAGE = "CASE WHEN pending = 1 THEN 2 WHEN lookups = 0 OR disputed = 1 THEN 0 ELSE 1 END"
+"""The first column of the index operations_unknown_by_age."""
+STAGES = _NEW, _LOOKED_UP, _PENDING = [f"state = 'unknown' AND {_STAGE} = {n}" for n in range(3)]
 
 
 def requests(tx: Tx) -> Iterator[Approval]:
@@ -59,20 +63,23 @@ def remove_asks(tx: Tx, approval: Approval) -> None:
 
 
 def operations(tx: Tx) -> Iterator[Operation]:
-    """The operations that need a person, and that the caller may resolve, the first sent first."""
+    """The operations that need a person, and that the caller may resolve, the first sent first.
+
+    A pending one takes its place by the time when it became overdue.
+    """
     now, overdue = to_micros(tx.now), to_micros(tx.now - transitions.ATTENTION_AFTER)
-    # This only saves reading rows. `needs_person` decides.
-    stalled = (
-        "(raised = 1 OR disputed = 1 OR pending = 1 OR deadline <= ?) AND (disputed = 1 OR "
-        "pending_until <= ? OR pending = 0 AND (lookups = 0 OR dispatched_at <= ?))",
-        (now, now, overdue),
-    )
     not_own = ("actor <> ?", (tx.actor,))
+    oldest = partial(_oldest, tx, "operations", "approvers")
     unknown: Condition = ("settled_at IS NULL AND state = 'unknown'", ())
-    contradicted: Condition = ("contradicted = 1", ())
+    # These only save reading rows. `needs_person` decides.
+    stalled = ("(raised = 1 OR disputed = 1 OR deadline <= ?)", (now,))
+    looked_up = (f"{_LOOKED_UP} AND dispatched_at <= ?", (overdue,))
+    late = ("pending = 1 AND pending_until <= ?", (now,))
     found = heapq.merge(
-        _oldest(tx, "operations", "approvers", unknown, "dispatched_at", "id", stalled, not_own),
-        _oldest(tx, "operations", "approvers", contradicted, "dispatched_at", "id", not_own),
+        oldest(unknown, "dispatched_at", "id", stalled, not_own, part=(_NEW, ())),
+        oldest(unknown, "dispatched_at", "id", stalled, not_own, part=looked_up),
+        oldest(unknown, "pending_until", "id", not_own, part=late),
+        oldest(("contradicted = 1", ()), "dispatched_at", "id", not_own),
     )
     for (_, id), _ in groupby(found):
         if (operation := tx.get(OPERATIONS, id)) and transitions.needs_person(operation, tx.now):
@@ -88,19 +95,22 @@ def _oldest(
     id: str,
     *others: Condition,
     since: datetime | None = None,
+    part: Condition | None = None,
 ) -> Iterator[Row]:
     """The time and id of the rows on whose budget the caller has a role, in that order.
 
     The `indexed` rows have an index by budget and one by time. If few are the caller's, they are all
     read by budget and sorted. Otherwise everybody's are read by time, for as long as more are wanted.
+    With `part`, only that part of them is wanted, and it is the part that has the index by time.
     """
     tops = few_subtrees(tx, role=role)
-    sought, mine = indexed, among(tx, tops, role=role)
+    sought, mine = part or indexed, among(tx, tops, role=role)
     if tops is not None:
         where, values = joined([indexed, mine])
         if len(tx.rows(f"SELECT 1 FROM {table} WHERE {where} LIMIT {_FEW}", *values)) < _FEW:
             # Adding 0 is to a number what `unindexed` is to text.
             sought, time = (where, values), f"{time} + 0"
+            others += (part,) if part else ()
     # As a column, since a planner that expects few rows to pass a filter would sort them all.
     wanted, wanted_values = joined([mine, *others])
     after: Condition = (f"{time} > ?", (to_micros(since) if since else -1,))

@@ -26,4 +26,3 @@ CREATE TABLE unknown_scans (
     dispatched_at INTEGER NOT NULL,
     operation_id TEXT NOT NULL
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX operations_unknown_by_age ON operations (dispatched_at, id) WHERE state = 'unknown';

@@ -17,10 +17,10 @@ _GUESSES = 2000
 _FEW_GUESSES = 30
 _MISSES = 20
 """After this many calls whose key was not found, an action's keys are searched for only briefly."""
+# With a join or a filter, PostgreSQL may sort the rest of the table for every page.
 _OPERATIONS = (
-    "SELECT o.id, o.budget, o.action, o.args_digest, q.args, o.settled_at IS NULL "
-    "FROM operations o JOIN quotes q ON q.id = o.quote_id "
-    f"WHERE o.id > ? AND substr(o.id, 1, 3) = 'op_' ORDER BY o.id LIMIT {_PAGE}"
+    "SELECT id, budget, action, args_digest, (SELECT args FROM quotes q WHERE q.id = quote_id), "
+    f"settled_at IS NULL FROM operations WHERE id > ? ORDER BY id LIMIT {_PAGE}"
 )
 _REQUESTS = f"SELECT identity, quote_ids FROM requests WHERE identity > ? ORDER BY 1 LIMIT {_PAGE}"
 _QUOTE = "SELECT budget, action, args_digest, args FROM quotes WHERE id = ?"
@@ -80,6 +80,8 @@ def _is_padded(data: Any) -> bool:
 def fill(connection: Connection) -> None:
     found = _Found()
     for id, task, action, args_digest, text, is_open in _rows(connection, _OPERATIONS):
+        if not id.startswith("op_"):
+            continue
         args, start = _arguments(text), id[3:27]
         keyless = keys.identity(task, action, args_digest.hex(), None).startswith(start)
         # A repeatable call's id is random, and it matters only until it is settled.
