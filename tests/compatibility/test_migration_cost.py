@@ -1,12 +1,11 @@
 """Nothing can spend during a migration, so its work must grow no faster than the ledger."""
 
+import pytest
 from support.effort import effort_of
 from support.sql import sql
 
 import earmark
 from earmark.store import schema
-
-import pytest
 
 HISTORY = """
 import asyncio
@@ -38,5 +37,7 @@ def test_a_page_of_operations_does_not_read_the_rest(released, database, backend
 
     monkeypatch.setattr(schema, "upgrade", measured)
     earmark.connect(database).close()
-    [page] = [rows for text, rows in efforts.items() if "FROM operations" in text and "LIMIT" in text]
+    [page] = [
+        rows for text, rows in efforts.items() if "FROM operations" in text and "LIMIT" in text
+    ]
     assert 400 <= page < 1000  # 200 operations and their quotes

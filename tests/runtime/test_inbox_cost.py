@@ -90,3 +90,20 @@ def test_an_inbox_does_not_read_what_needs_nobody_yet(ledger, clock, backend, da
     # Order n was sent at second n + 1, and it is now second 420.
     clock.advance(15 * 60 - 420 + 5)
     assert waiting() == [0, 2, 4]
+
+
+def test_a_pending_operation_takes_its_place_once_it_is_overdue(ledger, clock):
+    ledger.set_budget("acme", spenders="agent", approvers="dana")
+
+    @earmark.action(cost="1 USD", key="{hours}")
+    def refund(hours: int) -> None:
+        raise earmark.Pending(within=timedelta(hours=hours)) if hours else TimeoutError
+
+    with ledger.acting_as("agent").task("acme"):
+        for hours in 9, 1, 0:
+            with refused("outcome_unknown"):
+                refund(hours)
+            clock.advance(timedelta(hours=2))
+    for reader in ledger, ledger.acting_as("dana"):
+        assert [item.operation.key for item in reader.inbox()] == [("1",), ("0",)]
+        assert [item.operation.key for item in reader.inbox(limit=1)] == [("1",)]

@@ -32,7 +32,6 @@ from earmark.spending.transitions import PENDING, RESERVED, SUCCEEDED, UNKNOWN
 from earmark.store.paging import bytes_of
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount, from_micros
-from earmark.values.clock import from_epoch
 from earmark.values.errors import Code, Denied
 from earmark.values.names import ADMIN
 
@@ -249,11 +248,7 @@ def _earlier(tx: Tx, top: str, label: str, value: str) -> Earlier:
 def payment_card(tx: Tx, item: InboxItem, brief: bool = False) -> PaymentCard:
     operation = item.operation
     assert operation is not None
-    looked, until = None, None
-    if operation.state is UNKNOWN and operation.lookups:
-        sql = "SELECT at FROM journal WHERE subject = ? AND kind = 'operation.looked_up'"
-        for (at,) in tx.rows(f"{sql} ORDER BY at DESC LIMIT 1", operation.id):
-            looked = from_epoch(at)
+    until = None
     if operation.dispatched_at and tx.now < transitions.too_late_to_arrive(operation):
         until = transitions.too_late_to_arrive(operation)
     approver = is_approver(tx, operation.budget)
@@ -262,7 +257,7 @@ def payment_card(tx: Tx, item: InboxItem, brief: bool = False) -> PaymentCard:
     return PaymentCard(
         **vars(_proposal(tx, item, brief)),
         status=glossary.of_payment(operation, tx.now),
-        last_lookup=looked,
+        last_lookup=operation.looked_up_at if operation.state is UNKNOWN else None,
         may_arrive_until=until,
         can_resolve=answerable and approver and (operation.outside or tx.actor != operation.actor),
         can_cancel=operation.state is RESERVED and tx.actor in (ADMIN, operation.actor),
