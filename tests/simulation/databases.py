@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from support import postgres
 
 import earmark
 from simulation.seeding import seeded
+
+_MADE_WITH_ROWS = ["earmark"]
 
 
 class SQLiteReader:
@@ -63,14 +65,35 @@ def _copy(ledger, empty=False):
 
 @contextmanager
 def postgresql(server):
+    """One ledger that is emptied before each use, since making its tables takes as long as a history."""
     import psycopg
 
-    with psycopg.connect(server, autocommit=True, cursor_factory=psycopg.ClientCursor) as reading:
-        yield partial(_schema, server, reading)
+    with (
+        psycopg.connect(server, autocommit=True, cursor_factory=psycopg.ClientCursor) as reading,
+        postgres.schema(server) as url,
+    ):
+        with seeded(0):
+            earmark.connect(url).close()
+        _look_at(url, reading)
+        listed = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        tables = [name for (name,) in reading.execute(listed) if name not in _MADE_WITH_ROWS]
+        # One statement removes every row, so no foreign key is broken on the way.
+        removals = ", ".join(f"no_{name} AS (DELETE FROM {name})" for name in tables)
+        off, on = (
+            "".join(f"ALTER TABLE {name} {how} TRIGGER USER; " for name in tables)
+            for how in ("DISABLE", "ENABLE")
+        )
+        yield partial(_schema, server, reading, url, f"{off} WITH {removals} SELECT 1; {on}")
 
 
 @contextmanager
-def _schema(server, reading, empty=False):
-    with postgres.schema(server) as url:
-        reading.execute(f"SET search_path = {url.rpartition('=')[2]}")
+def _schema(server, reading, used_url, emptying, empty=False):
+    with postgres.schema(server) if empty else nullcontext(used_url) as url:
+        _look_at(url, reading)
+        if not empty:
+            reading.execute(emptying)
         yield url, PostgresReader(reading)
+
+
+def _look_at(url, reading):
+    reading.execute(f"SET search_path = {url.rpartition('=')[2]}")
