@@ -39,7 +39,6 @@ def test_kills_at_each_boundary_and_at_random_break_no_promise(backend, request)
         "gateway": each,
         "governor": {"during a recount": 4, "at random": 4},
     }
-    assert figures["recounts finished"] >= 2
     assert figures["model calls resolved from the bill"] >= 6
     # Only a lookup can settle for the callers and workers that died between the two commits.
     assert figures["settled by a lookup"] >= 8

@@ -29,12 +29,12 @@ async def _with_note(ref: str | int, price: str, note: str | None = None):
 
 
 async def write_down(operation, call):
-    """The work that follows a payment. The shop keeps the last outcome that it was told of."""
+    """The work that follows a payment. The world keeps each outcome that it was told of."""
     world = current.get()
     await world.pause()
     if world.fault("failed callback"):
         raise TimeoutError
-    world.written[operation.id] = str(operation.state)
+    world.written.add((operation.id, str(operation.state)))
 
 
 def _order_of(ref):

@@ -59,8 +59,10 @@ class Calls:
                 self.unseen.add(operation.id)
 
     def identity_of(self, args, content):
-        if args.get("repeatable"):
-            return args["token"]
+        return args["token"] if args.get("repeatable") else self.request_of(args, content)
+
+    def request_of(self, args, content):
+        """Repeatable calls are different payments, and yet they share a request to people."""
         if args.get("key_fields"):
             return _key(args["task"], args["action"], args["key_fields"])
         return args["task"], args["action"], content
@@ -70,6 +72,8 @@ class Calls:
         older = {name: value for name, value in args["args"].items() if (name, value) != _NEW}
         forms = [_content(args["args"]), _content(older)]
         identities = list(dict.fromkeys(self.identity_of(args, form) for form in forms))
+        requests = [self.request_of(args, form) for form in forms]
+        asked = [books.quotes[id] for one in requests for id in self.requests[one]]
         earlier = [books.operations[id] for one in identities for id in self.identities[one]]
         standing = [operation for operation in earlier if operation.state != "released"]
         started = [one for was, one in step.after.changes["operations"] if was is None]
@@ -80,15 +84,15 @@ class Calls:
             expect(step.refusal in ("denied", "unavailable"), promise, args)
         elif step.refusal == "conflict":
             others = [one for one in standing if self.content.get(one.id) not in forms]
-            hidden = [one for one in standing if not self.may_read(step, one)]
-            expect(others or hidden or self.is_asked_elsewhere(step, identities), REPLAY, earlier)
+            hidden = [one for one in (*standing, *asked) if not self.may_read(step, one)]
+            expect(others or hidden, REPLAY, earlier)
             self.note_repeat(step, others, forms)
         elif step.refusal == "approval_required":
             content = _content(step.error.quote.args)
             expect(content in forms, "People are asked about the call that was made", content)
-            self.requests[self.identity_of(args, content)][step.error.quote.id] = content, labels
+            self.requests[self.request_of(args, content)][step.error.quote.id] = content, labels
         elif step.refusal in ("over_budget", "denied", "invalid_input"):
-            self.check_cause(step, labels, identities)
+            self.check_cause(step, labels, asked)
         elif started:
             content = _content(step.answer.call.args)
             expect(content in forms, "What was asked for is what runs", content)
@@ -107,10 +111,6 @@ class Calls:
     def may_read(self, step, operation):
         return policy.has_role(step.before.path(operation.budget), step.actor, "spenders")
 
-    def is_asked_elsewhere(self, step, identities):
-        quotes = [step.before.quotes[id] for one in identities for id in self.requests[one]]
-        return any(not self.may_read(step, quote) for quote in quotes)
-
     def note_repeat(self, step, operations, forms):
         for operation in operations:
             content = self.content.get(operation.id)
@@ -128,7 +128,7 @@ class Calls:
         identity, quote = self.identity_of(args, content), books.quotes[operation.quote_id]
         expect(not any(b.frozen for b in books.path(operation.budget)), FROZEN, operation)
         expect(books.labels[quote.id] == labels, "A call runs under its own labels", quote, labels)
-        requests = self.requests.pop(identity, {})
+        requests = self.requests.pop(self.request_of(args, content), {})
         voters = set(books.approvals[operation.approval_id].votes) - {quote.proposer}
         if any(asked != (content, labels) for asked in requests.values()):
             rule_is_gone = quote.asked and not rulebook.asking(books, quote)
@@ -156,7 +156,7 @@ class Calls:
         if last and last.reversed:
             self.reach("repeat", "after a reversal")
 
-    def check_cause(self, step, labels, identities):
+    def check_cause(self, step, labels, asked):
         books, args, cost = step.after, step.args, step.args["cost"]
         rates = books.rates.get(cost.unit)
         call = SimpleNamespace(
@@ -169,7 +169,6 @@ class Calls:
             labels=labels,
         )
         # A call that has asked people goes on at the rates of that time.
-        asked = [books.quotes[id] for one in identities for id in self.requests[one]]
         quotes = [call, *(q for q in asked if (q.amount, q.unit) == (call.amount, call.unit))]
         if self.rules.names_its_rule(step, quotes):
             return

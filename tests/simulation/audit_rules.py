@@ -74,6 +74,9 @@ class Rules:
 
     def follow_forget_batch(self, step, books, args):
         self.erased.update(found.id for found in step.answer.erased)
+        for id in self.erased & books.grants.keys():
+            # It had ended, and a clock that goes back finds that it covers nobody.
+            books.grants[id] = books.grants[id]._replace(where={args["label"]: []})
         for was, _ in (*books.changes["quotes"], *books.changes["operations"]):
             named = was.labels.get(args["label"]) == args["value"]
             promise = "Only the named value's work is erased, and only under that budget"

@@ -199,10 +199,8 @@ async def _calm(world, cast):
     expect(not unfinished, SETTLES, *unfinished)
     await cast.messenger()
     for operation in map(world.books.operations.get, sorted(auditor.later.calls_back)):
-        written = world.written.get(operation.id)
-        expect(
-            written == operation.state, "`settled` runs for each last outcome", operation, written
-        )
+        told = (operation.id, operation.state) in world.written
+        expect(told, "`settled` runs for each last outcome", operation)
     effects = {id for shop in world.each_shop() for id in shop.effects} - auditor.later.reversed
     committed = {operation.id for operation in operations("succeeded") if not operation.outside}
     expect(effects == committed, "In the end the ledger and the shops agree", effects ^ committed)

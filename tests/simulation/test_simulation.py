@@ -79,6 +79,16 @@ def test_a_run_that_misses_something_fails(capsys):
     assert "sqlite: 0 failed" in capsys.readouterr().out
 
 
+def test_two_processes_reach_what_one_does(capsys, monkeypatch):
+    monkeypatch.setattr("simulation.run.AT_A_TIME", 2)
+    reports = []
+    for processes in 1, 2:
+        main(["--first-seed=5", "--histories=4", f"--processes={processes}"])
+        reports.append(capsys.readouterr().out.splitlines()[:-1])
+    assert reports[0] == reports[1]
+    assert reports[0][-1].startswith("4 histories")
+
+
 def test_the_auditor_imports_nothing_of_earmark():
     own = [
         "auditor",

@@ -85,7 +85,7 @@ class World:
         self.broken = None
         """A failed audit. It is kept here since Earmark's flows catch what a receiver raises."""
         self.url, self.sql, self.format, self.requests = url, sql, format, 0
-        self.deploy, self.written, self.performing = format - 1, {}, 0
+        self.deploy, self.written, self.performing = format - 1, set(), 0
         self.ledger = earmark.AsyncLedger(self)
         plain = Shop(self)
         self.shops = {"pay": CancellingShop(self), "order": StrictShop(self)}
