@@ -48,6 +48,7 @@ def reads(history):
         "another's label": (lambda: ledger.operations("small", labels={"customer": "c3"}), 0),
         "a period": (lambda: ledger.operations("acme", until=old.created_at), 3),
         "a small tenant's report": (lambda: ledger.report("small", **always), 1),
+        "observed": (lambda: ledger.report("acme", **always, observed=True), 0),
         "totals": (lambda: in_snapshot(ledger, lambda tx: operation_totals(tx, labels=rare)), 1),
         "lately": (lambda: in_snapshot(ledger, lambda tx: paid_lately(tx, [small])), 1),
         "why": (lambda: ledger.why("past-3").steps, 2),
@@ -63,5 +64,8 @@ def test_the_work_does_not_follow_the_history(histories, backend):
             effort = total_effort(backend, lambda: answer.extend(read()))  # noqa: B023
             assert len(answer) == rows, name
             efforts.setdefault(name, []).append(int(effort))
+    # Choosing an index samples up to 256 rows, which is all that an empty answer costs.
+    small, large = efforts.pop("observed")
+    assert large <= 1.3 * small + 256
     assert {name: pair for name, pair in efforts.items() if pair[1] > 1.3 * pair[0] + 10} == {}
     assert histories[0].ledger.verify().problems == ()

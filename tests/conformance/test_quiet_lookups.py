@@ -42,3 +42,4 @@ def test_that_it_is_still_pending_is_no_news(ledger, alice, first, news):
     for _ in range(5):
         operation = ledger.reconcile("one", receiver)
     assert (entries(ledger) - before, operation.pending, operation.lookups) == (news, True, 5)
+    assert "It has been looked up 5 times." in ledger.why("one").summary

@@ -126,7 +126,7 @@ def report(
         raise InvalidInput(f"A report of observed rules is by {min(taken)} already. Leave it out.")
     readers = [_reader(tx, name, path) for name in by]
     sums: dict[tuple[_Group, str], _Sums] = defaultdict(_Sums)
-    for booked in bookings(tx, [budget], since, until):
+    for booked in bookings(tx, [budget], since, until, observed):
         group = tuple([read(booked) for read in readers])
         for rule in loads(booked.observed) if observed else [()]:
             sums[(*rule, *group), booked.unit].add(booked)
@@ -194,13 +194,16 @@ def paid_lately(tx: Tx, budgets: Sequence[Budget]) -> dict[str, PaidLately]:
 
 
 def bookings(
-    tx: Tx, tops: Sequence[str], since: datetime, until: datetime | None
+    tx: Tx, tops: Sequence[str], since: datetime, until: datetime | None, observed: bool = False
 ) -> Iterator[Booked]:
     """All that was booked in a period in some subtrees, in no order, and maybe more if they are many.
 
-    It reads the period's rows, or the subtrees' if those are fewer, a batch at a time.
+    It reads the period's rows, or the subtrees' if those are fewer, a batch at a time. With `observed`,
+    it may leave out what no observed rule has marked.
     """
-    paid = joined([("state = 'succeeded'", ()), *between("settled_at", since, until)])
+    marked = f"observed <> '[]' AND {unindexed('state')} = 'succeeded'"
+    state = marked if observed else "state = 'succeeded'"
+    paid = joined([(state, ()), *between("settled_at", since, until)])
     ranges = [("operations", paid)]
     if len(tops) <= FEW:
         ranges.append(("operations", joined([subtree(top) for top in tops], "OR")))

@@ -203,6 +203,8 @@ def of_operation(operation: Operation, quote: Quote | None) -> str:
     text += _about(o.labels, o.key, bool(o.erased))
     if o.reference is not None:
         text += f" Its reference is {o.reference}."
+    if o.state is UNKNOWN and o.lookups > 1:
+        text += f" It has been looked up {o.lookups:,} times."
     if o.state is UNKNOWN or o.contradicted:
         text += f" Its idempotency key is {o.idempotency_key}."
         text += f" An approver can settle it with `earmark resolve {o.id}`."

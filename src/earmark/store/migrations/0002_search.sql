@@ -18,6 +18,7 @@ ALTER TABLE refusals ADD COLUMN subject TEXT;
 -- The second condition keeps the index from queries that name only the state.
 CREATE INDEX operations_paid ON operations (settled_at)
     WHERE state = 'succeeded' AND settled_at IS NOT NULL;
+CREATE INDEX operations_observed ON operations (settled_at) WHERE observed <> '[]';
 CREATE TABLE bookings (
     operation_id TEXT NOT NULL REFERENCES operations,
     seq INTEGER NOT NULL,
