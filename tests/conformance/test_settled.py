@@ -252,3 +252,21 @@ def test_a_job_outlasts_three_days_of_pending(ledger, alice, shop, clock):
         clock.advance(60)
     assert (ledger.job(job).state, shop.sent) == ("succeeded", 1)
     assert (shop.told, figures(ledger)) == ([("A", "succeeded")], (0, 40, 0, 60))
+
+
+def test_a_job_pays_anew_when_its_pending_payment_fails(ledger, alice, shop, clock):
+    ledger.set_source("desk")
+    ledger.set_workflow("refunds", actor="alice", budget="task", sources="desk", max_attempts=2)
+
+    @earmark.handler("refunds")
+    def handle(job):
+        shop.refund("A")
+
+    worker = earmark.Worker(alice, [handle, shop.refund])
+    shop.answer, shop.found = Pending(), earmark.NoEffect("the card was closed")
+    job = ledger.deliver("desk", {"id": "1", "workflow": "refunds"}).job_id
+    for _ in range(6):
+        worker.drain()
+        clock.advance(timedelta(hours=1))
+    assert (ledger.job(job).state, shop.sent) == ("failed", 2)
+    assert (shop.told, figures(ledger)) == ([("A", "released")] * 2, (0, 0, 80, 100))

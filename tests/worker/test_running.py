@@ -158,6 +158,37 @@ def test_an_unknown_outcome_is_logged_in_one_line(ledger, caplog):
     ]
 
 
+@sqlite_only
+def test_a_pending_payment_is_no_warning(ledger, caplog):
+    @earmark.action(cost="10 USD")
+    def buy():
+        raise earmark.Pending("re_1")
+
+    caplog.set_level(logging.INFO, "earmark.worker")
+    shop(ledger)
+    job = send(ledger, "a").job_id
+    work(ledger, lambda job: buy())
+    [operation] = ledger.operations()
+    assert {record.levelname for record in caplog.records} == {"INFO"}
+    assert f"{job} waits for {operation.id} of buy, which is pending" in caplog.text
+
+
+@sqlite_only
+@pytest.mark.parametrize("rule", [{"limit": "5 USD", "per": "card"}, {"where": {"card": "4*"}}])
+def test_a_rules_refusal_is_logged_in_one_line_with_no_label(ledger, caplog, rule):
+    @earmark.action(cost="10 USD", labels={"card": "{card}"})
+    def buy(card):
+        raise AssertionError("it was paid")
+
+    shop(ledger)
+    ledger.set_rule(ledger.budgets()[0].path, "cards", **rule)
+    send(ledger, "a")
+    work(ledger, lambda job: buy("4242-4242"))
+    assert "rule cards" in caplog.messages[0]
+    assert "\n" not in caplog.messages[0]
+    assert "4242-4242" not in caplog.text
+
+
 @pytest.mark.backends("http")
 def test_a_worker_that_is_refused_does_not_say_that_it_started(ledger, address, caplog):
     caplog.set_level(logging.INFO, "earmark.worker")

@@ -149,7 +149,7 @@ class Attempt:
             log.warning("The handler of %s failed. %s", id, cause)
             return await run(jobs.finish_job, id, lease, error=cause)
         job = await run(jobs.finish_job, id, lease, error=_described(error))
-        log.warning("The handler of %s raised %s", id, _for_the_log(error))
+        _log_error(id, error)
         return job
 
     async def _before_dispatch(self, session: Session) -> None:
@@ -215,12 +215,21 @@ def _asked_outside(quote: Quote, task: str) -> str:
     )
 
 
-def _for_the_log(error: Exception) -> str:
-    if not isinstance(error, OutcomeUnknown) or "operation" not in error.facts:
-        return host.trace(error)
-    operation = error.operation
-    cause = f" ended with {type(error.__cause__).__name__} and" if error.__cause__ else ""
-    return f"OutcomeUnknown: {operation.id} of {operation.action}{cause} holds {operation.held}."
+def _log_error(job_id: str, error: Exception) -> None:
+    match error:
+        case OutcomeUnknown(facts={"operation": operation}):
+            named = f"{operation.id} of {operation.action}"
+            if operation.pending:
+                log.info("%s waits for %s, which is pending at its receiver.", job_id, named)
+                return
+            cause = f" ended with {type(error.__cause__).__name__} and" if error.__cause__ else ""
+            words = f"OutcomeUnknown: {named}{cause} holds {operation.held}."
+        case EarmarkError(facts={"rule": str()}):
+            # A rule's refusal is written for the journal, so it quotes no label or argument.
+            words = f"{type(error).__name__}: {error}"
+        case _:
+            words = host.trace(error)
+    log.warning("The handler of %s raised %s", job_id, words)
 
 
 def _described(error: BaseException) -> str:
