@@ -75,6 +75,27 @@ def test_a_typed_key_stops_a_call_whose_key_has_a_number(ledger, database):
     assert ran.lines == [f"{booked['id']} is reversed, and no longer counts as paid: it bounced"]
 
 
+def test_a_key_with_too_few_fields_books_nothing(ledger, database):
+    ledger.set_budget("shop", spenders="agent")
+    paid = []
+
+    @earmark.action(cost="5 USD", key="{order}:{line}")
+    def refund(order: str, line: int):
+        paid.append(order)
+
+    record = "record", "shop", "5 USD", "--action", "refund", "--reference", "r", "--db", database
+    with ledger.acting_as("agent").task("shop"):
+        refund("A", 1)
+    ran = in_process(*record, "--key", "B:1")
+    assert (ran.code, len(ledger.operations())) == (2, 1)
+    assert "Give --key once for each field" in ran.err
+    assert in_process(*record, "--key", "B", "--key", "1").code == 0
+    with ledger.acting_as("agent").task("shop"), refused("conflict", "already paid"):
+        refund("B", 1)
+    assert paid == ["A"]
+    assert "`earmark find`" in in_process("reverse", "r", "--reason", "x", "--db", database).err
+
+
 def test_a_slip_is_amended(ledger, database):
     ledger.set_budget("shop", spenders="agent")
 

@@ -494,6 +494,14 @@ def test_setting_keeps_what_is_omitted_and_is_for_admin(ledger, agent):
         ledger.remove_rule("acme", "laed")
 
 
+def test_enforcing_a_misspelt_rule_makes_no_rule(ledger, agent):
+    ledger.set_rule("acme", "lead", **LEAD, observe=True)
+    with refused("not_found", "Did you mean 'lead'"):
+        ledger.set_rule("acme", "laed", observe=False)
+    ledger.set_rule("acme", "lead", observe=False)
+    assert [(rule.name, rule.observe) for rule in ledger.rules("acme")] == [("lead", False)]
+
+
 def test_the_journal_has_no_labels_text(ledger, agent, shop, database):
     ledger.set_rule("acme", "cap", **CAP)
     ledger.set_rule("acme", "lead", **LEAD)

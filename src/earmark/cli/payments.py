@@ -11,7 +11,9 @@ from earmark.cli import dates
 from earmark.cli.answers import OperationId
 from earmark.cli.common import DEFAULT_DB, As, Db, Json, emit, opened, say, warn
 from earmark.cli.options import Label, labels_in
+from earmark.ledger.front import Ledger
 from earmark.values.amount import Amount
+from earmark.values.errors import InvalidInput
 
 
 def reverse(
@@ -59,6 +61,8 @@ def record(
     with opened(db, actor) as ledger:
         zone = ZoneInfo(ledger.budget(budget).timezone)
         paid_at = None if at is None else dates.period(at, zone)[0]
+        if fields:
+            _check_whole_key(ledger, budget, action, len(fields))
         found = ledger.record(
             budget, cost, action=action, reference=reference, at=paid_at, key=fields, labels=labels
         )
@@ -72,3 +76,14 @@ def record(
     else:
         state = "reversed" if found.reversed else found.state
         say(f"{found.reference} is {found.id}: {found.action} for {found.amount}, {state}.")
+
+
+def _check_whole_key(ledger: Ledger, budget: str, action: str, given: int) -> None:
+    """Part of a key, or its fields joined into one, would stop no call and cannot be mended later."""
+    latest = ledger.operations(budget, action=action)
+    needed = min((len(made.key) for made in latest if made.key and not made.outside), default=0)
+    if given < needed:
+        raise InvalidInput(
+            f"The key of {action} has {needed} fields, so this one would not stop a second payment. "
+            "Give --key once for each field, in order, as in --key A-1 --key 2. Nothing was booked."
+        )

@@ -92,7 +92,10 @@ def intact(quote: Quote) -> Quote:
 
 def load_operation(tx: Tx, id: str, with_quote: bool = False) -> tuple[Operation, list[Budget]]:
     if (operation := tx.get(OPERATIONS, id)) is None:
-        raise NotFound(f"There is no operation {id}. `earmark operations` lists them.")
+        raise NotFound(
+            f"There is no operation {id}. `earmark find` gives the id for a reference, a key or a "
+            "label, and `earmark operations` lists them all."
+        )
     tx.about(operation.budget, "operation", id)
     tx.load(_related(tx, operation, with_quote))
     return operation, budgets_on(tx, operation.budget)
