@@ -130,6 +130,7 @@ def test_what_is_unclear_is_never_guessed(body, cause):
         ("Ref,Sum,Cur,Day".encode("utf-16"), NAMED, "Save it as CSV UTF-8"),
         ("Ref,Total,Cur,Day", NAMED, "no column for --amount 'Sum'.*'Total'"),
         ("Ref,Sum,Sum,Cur,Day", NAMED, "Two columns are headed 'sum'"),
+        ("id,amount,currency,date", {}, "is not one of Stripe's exports.*'date'"),
         ("Ref,Sum,Cur,Day", {}, "Name the columns with --reference"),
         ("id,amount,currency,created\n17,5,usd,2026-03-20", {}, "not one of Stripe's ids"),
         ("source_id,gross,currency,created", {}, "reporting_category"),

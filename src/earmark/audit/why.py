@@ -75,8 +75,8 @@ def why(tx: Tx, id: AnyId) -> Story:
         if trail.withheld:
             raise Denied(f"{tx.actor} has no role that may read that. Ask an admin for one.")
         raise NotFound(
-            f"The ledger has no record with the id {id}. `earmark operations`, `jobs`, `events` "
-            "and `budgets` list what it has."
+            f"The ledger has no record with the id {id}, and none with exactly that reference, key "
+            "or label. `earmark operations`, `jobs`, `events` and `budgets` list what it has."
         )
     steps = _steps(trail)
     if not standing:

@@ -167,5 +167,8 @@ def forget(
         if done.left:
             say("These are still in use. Run this again once they have finished:", "yellow")
             table(["record", "kind"], ([found.id, found.kind] for found in done.left))
+            say(
+                "`earmark why RECORD` says what one waits for, and `earmark cancel JOB` ends a job."
+            )
     if done.left:
         raise typer.Exit(1)

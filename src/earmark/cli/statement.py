@@ -172,8 +172,11 @@ class _Reader:
             f"--{part} {shown(self._named[part])}" if part in self._named else f"--{part}"
             for part in missing
         ]
+        cause = f"has no column for {', '.join(lacks)}"
+        if not self._named:
+            cause = "is not one of Stripe's exports"
         raise InvalidInput(
-            f"The statement has no column for {', '.join(lacks)}. Its headings seem to be "
+            f"The statement {cause}. Its headings seem to be "
             f"{', '.join(map(shown, cells[:30]))}. Name the columns with --reference, --amount, "
             "--unit and --date."
         )
