@@ -34,6 +34,8 @@ STEPS = 60
 """A rolling window has this many counters, so money leaves it at most one step late."""
 _LIFETIME = Window.LIFETIME.value
 _PAYMENTS = (Limit(from_micros(0, CALLS)),)
+_BEARING: dict[tuple[object, ...], tuple[Budget, Sequence[tuple[Rule, Meter | str]]]] = {}
+_MOST_KEPT = 256
 _MINUTE = 60 * 10**6
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -62,6 +64,9 @@ class Use(NamedTuple):
     held: int
     committed: int
     released: int
+
+
+_UNUSED = Use(0, 0, 0)
 
 
 def meter_of(budget: Budget) -> Meter:
@@ -99,13 +104,32 @@ def grant_meter(root: Budget, name: str) -> Meter:
     return Meter(name, root, (Limit(from_micros(0, name.rpartition("/")[2])),), is_grant=True)
 
 
+def bearing_on(budget: Budget, call: Labelled) -> Sequence[tuple[Rule, Meter | str]]:
+    """A budget's rules that cover a call, each with its meter or else the label that the call lacks.
+
+    One call asks this several times, so the latest answers are kept. A budget never changes in place.
+    """
+    key = id(budget), call.action, *call.labels.items()
+    if not call.erased and (kept := _BEARING.get(key)) is not None:
+        return kept[1]
+    found: list[tuple[Rule, Meter | str]] = []
+    for rule in budget.rules:
+        if (lacking := labelled.lacks(rule, call)) is not None:
+            found.append((rule, lacking))
+        elif labelled.covers(rule, call):
+            found.append((rule, rule_meter(budget, rule, call)))
+    if not call.erased:
+        if len(_BEARING) >= _MOST_KEPT:
+            _BEARING.clear()
+        _BEARING[key] = budget, found  # While the budget is held here, no other can have its id.
+    return found
+
+
 def of_budget(budget: Budget, call: Labelled) -> list[Meter]:
     """A budget's own meter, and those of its rules with a limit or `first` that cover this call."""
     found = [meter_of(budget)] if budget.limits else []
-    for rule in budget.rules:
-        counts = (rule.limit or rule.first) and labelled.covers(rule, call)
-        if counts and labelled.lacks(rule, call) is None:
-            found.append(rule_meter(budget, rule, call))
+    if budget.rules:
+        found += [m for _, m in bearing_on(budget, call) if type(m) is Meter and m.limits]
     return found
 
 
@@ -179,20 +203,19 @@ def tally(totals: Totals, meters: Iterable[Meter], operation: Operation, sign: i
 
 
 def _in_window(meter: Meter, limit: Limit, counters: Counters, at: int) -> list[Counter]:
-    unit, span = limit.amount.unit, span_of(limit)
-    own = [c for c in counters.get(meter.name, ()) if c.span == span and c.unit == unit]
-    if limit.window is Window.ROLLING:
-        return [counter for counter in own if counter.ends > at]
+    unit, span, own = limit.amount.unit, span_of(limit), counters.get(meter.name, ())
+    if limit.length is not None:
+        return [c for c in own if c.ends > at and c.span == span and c.unit == unit]
     ends = _ends(limit, meter.budget.timezone, at)
-    return [counter for counter in own if counter.ends == ends]
+    return [c for c in own if c.ends == ends and c.span == span and c.unit == unit]
 
 
 def use(meter: Meter, limit: Limit, counters: Counters, at: int) -> Use:
+    if not (own := counters.get(meter.name)) or limit.window is Window.CALL:
+        return _UNUSED
     held = committed = released = 0
-    if limit.window is Window.CALL:
-        return Use(0, 0, 0)
-    for counter in counters.get(meter.name, ()):
-        if counter.span == _LIFETIME and counter.unit == limit.amount.unit:
+    for counter in own:
+        if counter.ends == MAX_INTEGER and counter.unit == limit.amount.unit:
             if limit.window is Window.LIFETIME:
                 return Use(counter.held, counter.committed, counter.released)
             held = counter.held

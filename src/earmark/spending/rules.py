@@ -10,8 +10,8 @@ from earmark.spending import labelled, meters
 from earmark.spending.checks import Budgets, worth
 from earmark.spending.known import Known
 from earmark.spending.labelled import Labelled
-from earmark.spending.meters import Exceeded
-from earmark.spending.records import Asked, Budget, Observation, Operation, Quote, Rejection, Rule
+from earmark.spending.meters import Exceeded, Meter
+from earmark.spending.records import Asked, Observation, Operation, Quote, Rejection, Rule
 from earmark.values.amount import from_micros
 from earmark.values.clock import stamp, to_micros
 from earmark.values.digest import fingerprint
@@ -47,16 +47,15 @@ def judge(
     refusal: EarmarkError | Exceeded | None
     asked, observed, rejected = [], [], False
     for budget in known.budgets:
-        for rule in budget.rules:
+        for rule, meter in meters.bearing_on(budget, call) if budget.rules else ():
             checked = totals or not meters.needs_total(rule)
-            try:
-                if not _covers(rule, call):
-                    continue
-            except InvalidInput as lacking:
-                refusal, text = (lacking if checked else None), None
+            if isinstance(meter, str):
+                refusal, text = (_unlabelled(rule, meter, call) if checked else None), None
             else:
-                rejection = _rejection(rule, call, known)
-                trip = _trip(budget, rule, call, known, before) if checked else None
+                rejection = _rejection(rule, call, known) if known.rejections else None
+                trip = _trip(meter, rule, call, known, before) if checked else None
+                if trip is None and rejection is None:
+                    continue
                 refusal = trip.refusal if trip and not rule.ask else None
                 text = (
                     "; ".join(filter(None, [trip and trip.text, rejection])) if rule.ask else None
@@ -73,21 +72,18 @@ def judge(
     return Ruling(first, asked, tuple(observed), rejected)
 
 
-def _covers(rule: Rule, call: Labelled) -> bool:
-    if (lacking := labelled.lacks(rule, call)) is not None:
-        raise InvalidInput(
-            f"The rule {rule.name} of {rule.budget} needs the label '{lacking}', and this call of "
-            f"{call.action} has none. Give it with labels= on the action or its task, or leave the "
-            "action out of the rule.",
-            rule=rule.name,
-        )
-    return labelled.covers(rule, call)
+def _unlabelled(rule: Rule, lacking: str, call: Labelled) -> InvalidInput:
+    return InvalidInput(
+        f"The rule {rule.name} of {rule.budget} needs the label '{lacking}', and this call of "
+        f"{call.action} has none. Give it with labels= on the action or its task, or leave the "
+        "action out of the rule.",
+        rule=rule.name,
+    )
 
 
 def _trip(
-    budget: Budget, rule: Rule, call: Operation, known: Known, before: Operation | None
+    meter: Meter, rule: Rule, call: Operation, known: Known, before: Operation | None
 ) -> _Trip | None:
-    meter = meters.rule_meter(budget, rule, call)
     if rule.limit is not None:
         reached = meters.reached(meter, rule.limit, known.counters, before, call)
         if reached is not None and reached <= rule.limit.amount.micros:
@@ -150,7 +146,7 @@ def rejection_subjects(budgets: Budgets, call: Labelled) -> list[str]:
 
 
 def _standing(rule: Rule, call: Labelled, known: Known) -> list[Rejection]:
-    subject = known.rejections and rejection_subject(rule, call)
+    subject = rejection_subject(rule, call)
     return [r for r in known.rejections if r.subject == subject and known.now < r.until]
 
 
