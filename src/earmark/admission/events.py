@@ -292,7 +292,10 @@ def deliver_many(
     position: Version | None = None,
     partition: Version = 0,
 ) -> list[Decision]:
-    """Deliver up to 250 events, in order, in one commit. The other arguments are `deliver`'s."""
+    """Deliver up to 250 events, in order, in one commit.
+
+    `source` names who sent `events`. `position` notes how far its `partition` has been read.
+    """
     check_publisher(tx, source)
     lock_events(tx, source, events, positioned=position is not None)
     decisions = [admit(tx, source, event) for event in events]

@@ -96,7 +96,10 @@ def catch_up(tx: Tx, job: Job) -> Job:
 
 @command(plan=_plan, try_without_lock=True, planned=True)
 def claim_job(tx: Tx, id: Id) -> JobClaim:
-    """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything."""
+    """Recheck a pending job and lease it. Only `claimed` counts an attempt, or may run anything.
+
+    `id` is the job's, as `due_jobs` lists it.
+    """
     return _claim_all(tx, [lifecycle.load_job(tx, id)])[0]
 
 
@@ -192,7 +195,10 @@ def _lock_leased(tx: Tx, id: str, lease: str) -> tuple[Job, Workflow]:
 
 @command(plan=_plan, rechecks=True)
 def renew_job(tx: Tx, id: Id, lease: Token) -> Job:
-    """Extend the job's `lease`, which came with its claim, by its workflow's length from now."""
+    """Extend a job's lease by its workflow's length, from now.
+
+    `id` is the job's, and `lease` came with its claim.
+    """
     job, workflow = _lock_leased(tx, id, lease)
     return lifecycle.with_event(tx, tx.put(JOBS, replace(job, due_at=tx.now + workflow.lease)))
 
@@ -216,8 +222,8 @@ def finish_job(
 ) -> Job:
     """End an attempt: done, failed with `error`, or `waiting_for` a quote's approval.
 
-    `lease` is from the job's claim. `retry_after` hands the job back instead, to be claimed after that
-    long. Like a wait, that costs no attempt.
+    `id` is the job's, and `lease` came with its claim. `retry_after` hands the job back instead, to
+    be claimed after that long. Like a wait, that costs no attempt.
     """
     if sum(given is not None for given in (error, waiting_for, retry_after)) > 1:
         raise InvalidInput("finish_job takes at most one of error, waiting_for and retry_after.")
@@ -307,7 +313,11 @@ def resume_jobs(tx: Tx, workflow: Id) -> int:
 
 @command(plan=_plan)
 def cancel_job(tx: Tx, id: Id, *, reason: Text = approvals.NO_REASON) -> Job:
-    """End a job, for `reason`. A run under way can spend no more, and unknown money is settled first."""
+    """End the job with this `id`, for `reason`.
+
+    A run that is under way can spend no more. If one of the job's operations is unknown, the job
+    ends once that is settled.
+    """
     tx.require_admin("cancel a job")
     job = lifecycle.lock_job(tx, id)
     if job.finished_at is None:
@@ -321,7 +331,7 @@ def cancel_job(tx: Tx, id: Id, *, reason: Text = approvals.NO_REASON) -> Job:
 def retry_job(tx: Tx, id: Id) -> Job:
     """Give a failed job a fresh set of attempts, under its workflow's present limit.
 
-    Its finished actions replay, and what they spent counts against that limit.
+    `id` is the job's. Its finished actions replay, and what they spent counts against that limit.
     """
     tx.require_admin("retry a job")
     job = lifecycle.lock_job(tx, id)

@@ -40,7 +40,7 @@ class DueJob:
 
 @query
 def job(tx: Tx, id: Id) -> Job:
-    """One job, with its event."""
+    """The job with this `id`, with its event."""
     found = lifecycle.load_job(tx, id)
     if tx.actor != lifecycle.workflow_of(tx, found).actor:
         check_reader(tx, budgets_on(tx, found.budget))

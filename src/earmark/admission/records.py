@@ -267,12 +267,12 @@ class Job:
         return f"{self.budget}/{self.id}"
 
     def save(self, state: Any) -> None:
-        """Keep JSON data for a later attempt, which finds it in `saved`."""
+        """Keep `state`, which is JSON data, for a later attempt. That finds it in `saved`."""
         _saver().save(self.id, state)
         object.__setattr__(self, "saved", state)
 
     async def save_async(self, state: Any) -> None:
-        """`save`, without blocking the event loop."""
+        """Keep `state` as `save` does, without blocking the event loop."""
         await _saver().save_async(self.id, state)
         object.__setattr__(self, "saved", state)
 

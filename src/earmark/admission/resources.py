@@ -79,9 +79,9 @@ def set_resource(
 ) -> Resource:
     """Record a resource's true state. An older integer version is ignored.
 
-    `version` is its present version, and `allowed` says whether work on it may go on. `actors`, if set,
-    are the only ones who may work on it. An admin may `force` a version back. An omitted field stays as
-    it is, and None clears it.
+    `id` names the resource. `version` is its present version, and `allowed` says whether work on it
+    may go on. `actors`, if set, are the only ones who may work on it. An admin may `force` a
+    version back. An omitted field stays as it is, and None clears it.
     """
     if force or actors is not KEEP or version is None:
         tx.require_admin("force or clear a resource's version, or set its actors")
@@ -136,6 +136,6 @@ def record_reading(
 
 @query
 def resource(tx: Tx, id: Id) -> Resource:
-    """A resource's recorded state."""
+    """The recorded state of the resource with this `id`."""
     tx.require_admin("read a resource")
     return load_resource(tx, id) or Resource(id)

@@ -62,9 +62,10 @@ def set_schedule(
 ) -> Schedule:
     """Create or change a schedule. An omitted field stays as it is, and None clears it.
 
-    At each time that the `cron` line gives, in `timezone`, it sends an event to `workflow` at
-    `workflow_version`. After an outage its newest tick runs, if that is younger than `catch_up`. While
-    it is `paused` it has no ticks.
+    Its events come from the source "schedule:" followed by its `name`. At each time that the `cron`
+    line gives, in `timezone`, it sends an event to `workflow` at `workflow_version`. After an
+    outage its newest tick runs, if that is younger than `catch_up`. While it is `paused` it has no
+    ticks.
     """
     tx.require_admin("set a schedule")
     before, blank = tx.get(SCHEDULES, name), Schedule(name, "", "")

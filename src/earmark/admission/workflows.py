@@ -50,12 +50,13 @@ def set_workflow(
 ) -> Workflow:
     """Create or change a workflow. An omitted field stays as it is, and None clears it.
 
-    Its jobs run as `actor`, each in a task under `budget` that may spend `limit`. `budgets` are globs,
-    such as "*/support", over the budgets that an event's `spend_from` may pick instead. It takes events
-    from `sources`, at the workflow versions in `versions`. `overlap` says what an event does when its
-    resource has a job already. A worker holds a job for `lease` at a time. A job has `max_attempts`
-    attempts, and waits at most `max_wait` for a version or an approval. `recheck` says until when its
-    version must still be the resource's.
+    `name` is what its events and its handler call it. Its jobs run as `actor`, each in a task under
+    `budget` that may spend `limit`. `budgets` are globs, such as "*/support", over the budgets that
+    an event's `spend_from` may pick instead. It takes events from `sources`, at the workflow
+    versions in `versions`. `overlap` says what an event does when its resource has a job already. A
+    worker holds a job for `lease` at a time. A job has `max_attempts` attempts, and waits at most
+    `max_wait` for a version or an approval. `recheck` says until when its version must still be the
+    resource's.
     """
     tx.require_admin("set a workflow")
     before, blank = tx.get(WORKFLOWS, name), Workflow(name, "", None)

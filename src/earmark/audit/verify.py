@@ -42,7 +42,11 @@ class Verification:
 
 @query
 def verify(tx: Tx, *, head: KeptHead | None = None) -> Verification:
-    """Check the journal's chains, and recompute every counter and digest, in one snapshot."""
+    """Check the journal's chains, and recompute every counter and digest, in one snapshot.
+
+    `head` is the head of an earlier check. With it, this one also shows that no entry up to that
+    point has been changed or lost.
+    """
     return examine(tx, head, lambda _: None)
 
 

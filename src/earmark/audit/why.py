@@ -62,7 +62,8 @@ class Story:
 def why(tx: Tx, id: AnyId) -> Story:
     """Explain an operation, quote, approval, job, event, grant, budget, task or resource by its id.
 
-    It takes a rule's name too. It also takes anything that `find` does, and then explains the newest 10 of what that finds.
+    `id` may also be a rule's name, or anything that `find` takes. Then the newest 10 records that
+    it finds are explained.
     """
     trail, found = Trail(tx), find(tx, id, limit=MAX_FOUND)
     # An approval's story has its quote in it already.

@@ -69,7 +69,11 @@ def _approval_request(context: FunctionInvocationContext, request: dict[str, str
 
 
 async def run_job(job: Job, agent: Agent[Any], prompt: str, **options: Any) -> AgentResponse[Any]:
-    """`agent.run` for a handler: the job waits for approval, then resumes where it paused."""
+    """`agent.run` for a handler: the job waits for approval, then resumes where it paused.
+
+    `job` is the handler's own. `agent` is run on `prompt`, which must be the same on each attempt,
+    since the paused run is found by it. `options` go to `agent.run`.
+    """
     with _adapter.JobRun(job, agent.name, prompt) as run:
         start: str | Message = prompt
         session = options.pop("session", None) or agent.create_session()

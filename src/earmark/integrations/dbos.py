@@ -8,5 +8,5 @@ __all__ = ["should_retry"]
 
 
 def should_retry(error: BaseException) -> bool:
-    """False for Earmark's final refusals, which another attempt would only meet again."""
+    """False if `error` is a final refusal of Earmark's, which another attempt would meet again."""
     return not _durable.is_final(error)

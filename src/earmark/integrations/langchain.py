@@ -136,7 +136,11 @@ def _answer(request: ToolCallRequest, result: _Result | _adapter.Tell | _adapter
 
 
 async def run_job(job: Job, agent: Pregel[Any, Any, Any, Any], prompt: str, **options: Any) -> Any:
-    """`agent.ainvoke` for a handler: the job waits for approval, then resumes where it paused."""
+    """`agent.ainvoke` for a handler: the job waits for approval, then resumes where it paused.
+
+    `job` is the handler's own. `agent` is run on `prompt`, which must be the same on each attempt,
+    since the paused run is found by it. `options` go to `agent.ainvoke`.
+    """
     if agent.checkpointer:
         raise InvalidInput(
             "run_job keeps the graph's checkpoints in the job. Build it with no checkpointer."

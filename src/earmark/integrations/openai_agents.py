@@ -36,7 +36,8 @@ def tool(
 ) -> agents.FunctionTool:
     """`function_tool` for an action: refusals reach the model, and approval interrupts the run.
 
-    It spends in the enclosing task, or in the one that `task` makes from the run's context.
+    `action` is the guarded function. It spends in the enclosing task, or in the one that `task`
+    makes from the run's context. `options` are those of `function_tool`, except `needs_approval`.
     """
     guarded = getattr(action, "_earmark_receiver", None)
     if guarded is None:
@@ -94,7 +95,8 @@ def tool(
 async def wake(state: agents.RunState[Any, Any], *, context: Any = None) -> None:
     """Let each paused call go on if people have answered it. The others stay paused.
 
-    Call it in the run's task, before `Runner.run(agent, state)`. Other tools are left alone.
+    `state` is the paused run's. Give the run's `context` if a tool makes its task from it. Call it
+    in the run's task, before `Runner.run(agent, state)`. Other tools are left alone.
     """
     for item in state.get_interruptions():
         if (needs_approval := _asker(item)) is None:
@@ -108,7 +110,11 @@ async def wake(state: agents.RunState[Any, Any], *, context: Any = None) -> None
 async def run_job(
     job: Job, agent: agents.Agent[Any], prompt: str, **options: Any
 ) -> agents.RunResult:
-    """`Runner.run` for a handler: the job waits for approval, then resumes where it paused."""
+    """`Runner.run` for a handler: the job waits for approval, then resumes where it paused.
+
+    `job` is the handler's own. `agent` is run on `prompt`, which must be the same on each attempt,
+    since the paused run is found by it. `options` go to `Runner.run`.
+    """
     context = options.get("context")
     with _adapter.JobRun(job, agent.name, prompt) as run:
 

@@ -115,7 +115,11 @@ def _check_guarded(ctx: RunContext[Any], name: str) -> None:
 async def run_job(
     job: Job, agent: AbstractAgent[Any, _Output], prompt: str, **options: Any
 ) -> AgentRunResult[_Output]:
-    """`agent.run` for a handler: the job waits for approval, then resumes where it paused."""
+    """`agent.run` for a handler: the job waits for approval, then resumes where it paused.
+
+    `job` is the handler's own. `agent` is run on `prompt`, which must be the same on each attempt,
+    since the paused run is found by it. `options` go to `agent.run`.
+    """
     outputs = options.get("output_type", agent.output_type)
     if DeferredToolRequests not in (outputs if isinstance(outputs, list | tuple) else [outputs]):
         options["output_type"] = [outputs, DeferredToolRequests]

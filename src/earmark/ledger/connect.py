@@ -33,7 +33,8 @@ def connect(
 ) -> Ledger:
     """Open a ledger: a SQLite file, postgresql://..., or http(s)://... with a `token`.
 
-    Whoever opens a database acts as admin. `clock` replaces the database's time, for tests.
+    `url` is the file's path, or the address. Whoever opens a database acts as admin. `clock`
+    replaces the database's time, for tests.
 
     A database is created and migrated as needed. With `migrate=False`, one that needs either is
     refused and left as it is. The default comes from EARMARK_MIGRATE. A client never migrates.
@@ -48,7 +49,11 @@ def connect_async(
     clock: Clock | None = None,
     migrate: bool | None = None,
 ) -> _Opening:
-    """`connect`, giving an `AsyncLedger`. Await it, or enter it with `async with`."""
+    """`connect`, giving an `AsyncLedger`. Await it, or enter it with `async with`.
+
+    `url` is a SQLite file, postgresql://..., or http(s)://... with a `token`. `clock` replaces the
+    database's time, for tests. With `migrate=False`, a database is neither created nor migrated.
+    """
 
     async def opening() -> AsyncLedger:
         return AsyncLedger(await asyncio.to_thread(open_backend, url, token, clock, migrate))

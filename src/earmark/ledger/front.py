@@ -48,7 +48,10 @@ class _Front:
         self._session = Session(backend, actor, self._blocking)
 
     def acting_as(self, name: str) -> Self:
-        """The same ledger under a narrower identity, which cannot widen itself again."""
+        """The same ledger under a narrower identity, which cannot widen itself again.
+
+        `name` is the actor to act as. Only an admin may name another than itself.
+        """
         actor = self._session.actor
         if actor not in (None, ADMIN, check_id(name)):
             raise Denied(f"{actor} may not act as {name}. Only an admin may act as another.")
@@ -64,8 +67,9 @@ class _Front:
     ) -> Task:
         """Spend from a budget that exists, or from a child opened under one with `limit`.
 
-        A job's own task needs the `lease` from its claim. `labels` are added to every call inside
-        the block, and a call that gives another value for one of them is denied.
+        `path` is the budget's or the child's. A job's own task needs the `lease` from its claim.
+        `labels` are added to every call inside the block, and a call that gives another value for
+        one of them is denied.
         """
         return Task(self._session, path, limit, lease, labels)
 

@@ -36,20 +36,20 @@ class Metered(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
     ) -> None:
         """Make a transport, for a plain or an async client.
 
-        Args:
-            prices: Adds or replaces the prices of models or Azure deployments, in US dollars for a
-                million tokens.
-            max_output_tokens: Put in a request that has no bound on its output.
-            max_input_tokens: Held for input that is not all text, in place of the context window
-                or an image's documented bound.
-            hosted_allowance: Added to the hold for work that the provider decides on, such as a
-                web search. Without it, such a request is refused.
-            estimate: With False, a request whose cost is not known exactly stays unknown, for a
-                person to resolve.
-            fit: Lower a request's bound on its output to what the budget has left, and wait for
-                other calls' holds, instead of refusing it.
-            free_statuses: The server errors that cost nothing. Any other is booked as an estimate.
-            transport: The transport that does the sending. It must not retry.
+        - `prices` adds or replaces the prices of models or Azure deployments, in US dollars for a
+          million tokens.
+        - `max_output_tokens` is put in a request that has no bound on its output.
+        - `max_input_tokens` is held for input that is not all text, in place of the context window
+          or an image's documented bound.
+        - `hosted_allowance` is added to the hold for work that the provider decides on, such as a
+          web search. Without it, such a request is refused.
+        - `estimate=False` leaves a request whose cost is not known exactly unknown, for a person to
+          resolve.
+        - `fit` lowers a request's bound on its output to what the budget has left, and waits for
+          other calls' holds, instead of refusing it.
+        - `free_statuses` are the server errors that cost nothing. Any other is booked as an
+          estimate.
+        - `transport` does the sending. It must not retry.
         """
         options = Options(
             prices=prices,

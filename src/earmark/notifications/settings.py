@@ -95,12 +95,13 @@ def set_notification(
 ) -> Notification:
     """Have a served ledger send a signed webhook or a Slack message. `on=[]` turns it off.
 
-    `on` lists the occasions, and by default all but `overdue` and `reversal`. `kind` is "webhook" or
-    "slack". It goes to `url`, or to the URL in the server's variable `url_env`, and a webhook is
-    signed with the secret in `secret_env`. `budget` narrows it to that budget and all under it.
-    `percent` is the share of a limit that is `budget` news. `unknown_after` and `overdue_after` are
-    the seconds after which an unknown operation, or a waiting request, is news. `console_url` is
-    the console's address, for links. An omitted field stays as it is.
+    `name` says which notification to create or change. `on` lists the occasions, and by default all
+    but `overdue` and `reversal`. `kind` is "webhook" or "slack". It goes to `url`, or to the URL in
+    the server's variable `url_env`, and a webhook is signed with the secret in `secret_env`.
+    `budget` narrows it to that budget and all under it. `percent` is the share of a limit that is
+    `budget` news. `unknown_after` and `overdue_after` are the seconds after which an unknown
+    operation, or a waiting request, is news. `console_url` is the console's address, for links. An
+    omitted field stays as it is.
     """
     tx.require_admin("set a notification")
     tx.lock(root_lock(LEDGER_WIDE), outbox.LOCK)

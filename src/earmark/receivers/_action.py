@@ -67,8 +67,10 @@ class Service(ABC):
     ) -> Action[..., Any]:
         """This receiver as a guarded function, with its lookup. A refusal raises `Declined`.
 
-        `parameters` maps names to types, beyond the receiver's own. The rest is as for
-        `earmark.action`.
+        `cost` is what a call may spend, and `key` says which calls are one payment. Each is a
+        format string or a function over the arguments. `name` and `description` are the tool's, as
+        a model sees them. `parameters` maps names to types, beyond the receiver's own. Other
+        `options` go to `earmark.action`.
         """
         if (called := name or self._name) is None:
             raise InvalidInput("The action needs a name. Give one, as in name='buy'.")

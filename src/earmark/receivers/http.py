@@ -93,7 +93,7 @@ class Endpoint(Service):
         self._client.headers.update(headers or {})
 
     def apply(self, call: Call, /) -> Applied | NoEffect:
-        """Send the call. An answer that settles nothing is raised."""
+        """Send `call`, once. An answer that settles nothing is raised."""
         try:
             request = self._request(call)
         except Exception as error:

@@ -70,7 +70,7 @@ class _Stripe(Service):
         """Why it came to nothing, if it has for good."""
 
     def apply(self, call: Call, /) -> Applied | NoEffect:
-        """Send the call, once. An answer that settles nothing is raised."""
+        """Send `call`, once. An answer that settles nothing is raised."""
         try:
             params = {"amount": _minor_units(call.amount), **self._prepare(call)}
         except InvalidInput as error:
@@ -102,7 +102,7 @@ class _Stripe(Service):
 
     @none_if_pending
     def lookup(self, call: Call, /) -> Applied | NoEffect | None:
-        """Find the call by its key. Finding nothing, or something pending, gives None."""
+        """Find `call` by its idempotency key. Finding nothing, or something pending, gives None."""
         made = self._find(call)
         return None if made is None else self._evidence(made)
 
@@ -218,7 +218,10 @@ class Refunds(_Stripe):
 
 
 class Payments(_Stripe):
-    """Charges the call's amount to the saved `payment_method` of a `customer` who is not present."""
+    """Charges the call's amount to the saved `payment_method` of a `customer` who is not present.
+
+    `client` is your `stripe.StripeClient`, which holds the key.
+    """
 
     _name = "pay"
     _description = "Charge a Stripe customer (cus_...) on a saved payment method (pm_...)."

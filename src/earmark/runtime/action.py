@@ -54,10 +54,17 @@ class Action(Protocol[P, R_co]):
     ) -> Action[Q, R]: ...
 
     def lookup(self, function: Asker, /) -> Asker:
-        """Declare how to find out whether a call took effect."""
+        """Declare how to find out whether a call took effect.
+
+        `function` takes the `Call`, and returns `Applied`, `NoEffect`, or None if it finds nothing.
+        """
 
     def cancel(self, function: Asker, /) -> Asker:
-        """Declare how to close a call's key for good."""
+        """Declare how to close a call's key for good.
+
+        `function` takes the `Call`. It returns `NoEffect` only if the receiver has not acted on
+        that key and now never will.
+        """
 
     def settled(self, function: Listener, /) -> Listener:
         """Declare a `function` of (operation, call), for the work that follows a payment.
@@ -268,9 +275,29 @@ def action(
 ) -> Callable[[Callable[P, R]], Action[P, R]]:
     """Guard a plain or async function that spends money in the enclosing task.
 
-    `cost`, `key` and `resource` are format strings over the arguments, or functions that take them
-    by name. Calls with one `key` are one payment. `no_effect` lists the exceptions that prove that
-    nothing happened; any other leaves the money held. `actual` maps a result to its true cost.
+    `cost`, `key`, `resource` and each label are format strings over the call's arguments, such as
+    "{amount} USD", or functions that take those arguments by name.
+
+    - `cost` is what a call may spend. That much is held before the function runs.
+    - `key` says which calls are one payment, anywhere under the root budget. Without it, they are
+      the calls with equal arguments in one task.
+    - `resource` is the id of the business object that the call acts on. The call is refused if that
+      object is not allowed, or has changed since the call was quoted.
+    - `labels` maps names to what the call is about, such as its customer, for rules, searches and
+      reports. A function that returns None leaves its label off.
+    - `name` is the action's name, by default the function's. It is part of each payment's identity.
+    - `ignore` names the parameters that are not part of the call, such as a client or a framework's
+      context. They are not stored or compared.
+    - `no_effect` lists the exceptions that prove that nothing happened, and so free the money. Any
+      other leaves it held.
+    - `actual` maps the function's result to its true cost, where that can differ from `cost`.
+    - `repeatable` makes each call a new payment, even with the same arguments.
+    - `deadline_after` is the time from a call's dispatch to its `deadline`, in seconds or as a
+      timedelta. The function is not interrupted. After it, a call with no answer is looked up.
+    - `enforces_deadline` says that the receiver refuses a request that arrives after its deadline.
+      A later lookup that finds nothing then frees the money.
+    - `remembers_for` is how long after a dispatch the receiver can still find the call. After that,
+      finding nothing frees nothing.
     """
     errors = tuple(no_effect) if isinstance(no_effect, Sequence) else (no_effect,)
     if not all(

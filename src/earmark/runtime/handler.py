@@ -34,9 +34,10 @@ class Handler(Generic[R]):
         return f"<handler of {self.workflow}, version {self.version}>"
 
     def refresh(self, function: Reader, /) -> Reader:
-        """Declare how to re-read a resource from its owner: from its id to its version.
+        """Declare how to read a resource's present version from its owner.
 
-        It may return an `earmark.Resource` instead, to say also whether the resource is allowed.
+        `function` takes the resource's id and returns its version. It may return an
+        `earmark.Resource` instead, to say also whether the resource is allowed.
         """
         _check_takes_one(function, f"The refresh of {self.workflow}", "the resource's id")
         self._reader = function
@@ -44,7 +45,11 @@ class Handler(Generic[R]):
 
 
 def handler(workflow: str, version: int = 1) -> Callable[[Callable[[Job], R]], Handler[R]]:
-    """Declare the plain or async function that runs a workflow's jobs, inside each job's task."""
+    """Declare the plain or async function that runs a workflow's jobs, inside each job's task.
+
+    `workflow` is the workflow's name. The function gets the jobs whose event has `version` as its
+    `workflow_version`.
+    """
     if callable(workflow):
         raise InvalidInput(
             'A handler needs its workflow\'s name, as in @earmark.handler("restock").'

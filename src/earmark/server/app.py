@@ -36,7 +36,7 @@ def create_app(
     rate: int = RATE,
     max_requests: int = MAX_REQUESTS,
 ) -> FastAPI:
-    """An ASGI app over a ledger that is open on its database. The caller closes the ledger.
+    """An ASGI app over `ledger`, which must be open on its database. The caller closes the ledger.
 
     `authenticate(request)`, plain or async, returns an actor or None, and takes the place of
     Earmark's tokens. `monitor` is an actor that may read /metrics, as an admin may. `rate` is the

@@ -56,7 +56,16 @@ def set_budget(
     quorum: Annotated[int, Field(ge=1, le=100, strict=True)] | None = KEEP,
     timezone: Zone | None = KEEP,
 ) -> Budget:
-    """Create or change a budget. An omitted field stays as it is, and None clears it."""
+    """Create or change a budget. An omitted field stays as it is, and None clears it.
+
+    `path` is its place in the tree, such as "acme/support". A call under it must fit each of
+    `limits`, such as "100 USD/day", whose calendar windows are in `timezone`. A call above
+    `approve_above` needs `quorum` approvers.
+
+    The roles are lists of actors, and hold for all that is under the budget. `spenders` may open
+    tasks and spend. `approvers` may answer requests and resolve unknown operations. `reconcilers`
+    may reconcile anyone's operations, and credit, reverse and record payments.
+    """
     tx.require_admin("set a budget")
     settings = {
         "limits": limits,
@@ -138,13 +147,16 @@ def set_rate(tx: Tx, unit: str, to: str, rate: Rate | None) -> None:
 
 @command()
 def freeze(tx: Tx, path: Path, *, reason: Text = NO_REASON) -> Budget:
-    """Stop all new reservations and dispatches under a budget. Evidence is still recorded."""
+    """Stop all new reservations and dispatches under a budget. Evidence is still recorded.
+
+    `path` is the budget. Callers that are refused are told `reason`.
+    """
     return _set_frozen(tx, path, reason)
 
 
 @command()
 def unfreeze(tx: Tx, path: Path) -> Budget:
-    """Lift this budget's own freeze."""
+    """Lift the freeze of the budget at `path`. A freeze above or below it stays."""
     return _set_frozen(tx, path, None)
 
 

@@ -101,12 +101,14 @@ class Accepted:
 
 
 class Receiver(Protocol):
-    """Whatever takes the money. Its methods may be plain or async.
+    """The service that takes the money. Its methods may be plain or async.
 
     It may also have `lookup(call)`, `cancel(call)`, `enforces_deadline` and `remembers_for`.
     """
 
-    def apply(self, call: Call, /) -> Applied | NoEffect | Awaitable[Applied | NoEffect]: ...
+    def apply(self, call: Call, /) -> Applied | NoEffect | Awaitable[Applied | NoEffect]:
+        """Send `call` once, with its idempotency key. Raise if the outcome is not known."""
+        ...
 
 
 def _storable(evidence: Applied | NoEffect | Accepted) -> Applied | NoEffect | Accepted:

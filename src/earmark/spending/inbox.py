@@ -90,7 +90,10 @@ def operation_item(tx: Tx, operation: Operation) -> InboxItem:
 
 @query
 def review(tx: Tx, quote_id: Id) -> InboxItem:
-    """A quote as an approver should see it, with its latest approval in whatever state."""
+    """A quote as an approver should see it, with its latest approval in whatever state.
+
+    `quote_id` is the quote's id, as in an inbox item or an `ApprovalRequired`.
+    """
     quote = load_quote(tx, quote_id)
     item = _approval_item(tx, quote, approvals.latest(tx, quote.id))
     if not votes.is_named(budgets := budgets_on(tx, quote.budget), item.quote, tx.actor):

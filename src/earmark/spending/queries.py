@@ -53,7 +53,7 @@ def balances(
 
 @query
 def budget(tx: Tx, path: Path) -> Budget:
-    """One budget or task."""
+    """The budget or task at `path`."""
     path_budgets = budgets_on(tx, path)
     check_reader(tx, path_budgets)
     return path_budgets[-1]
@@ -61,14 +61,17 @@ def budget(tx: Tx, path: Path) -> Budget:
 
 @query
 def budgets(tx: Tx, under: Path | None = None) -> list[Budget]:
-    """The budgets that an admin has set and the caller may read, parents first. No tasks."""
+    """The budgets that an admin has set and the caller may read, parents first. No tasks.
+
+    With `under`, only that budget and those below it.
+    """
     found = declared_budgets(tx, visible(tx, under, DECLARED_PATH))
     return sorted(found, key=lambda one: one.path.split("/"))
 
 
 @query
 def operation(tx: Tx, id: Id) -> Operation:
-    """One operation, as it stands now."""
+    """The operation with this `id`, as it stands now."""
     found, path_budgets = load_operation(tx, id)
     check_reader(tx, path_budgets)
     return found

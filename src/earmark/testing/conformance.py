@@ -35,8 +35,12 @@ def check_receiver(
 ) -> None:
     """Raise AssertionError, with the reason, if a receiver or an action is unsafe to rely on.
 
-    It makes two real payments, so point it at a sandbox. `effects` counts the payments in the
-    service's own records. Other content is twice `amount`, with `other_args` if they are given.
+    It makes two real payments through `receiver`, so point that at a sandbox. `effects` counts the
+    payments in the service's own records.
+
+    Its calls are for `amount`, with the arguments `args` and the action's name `action`. To see
+    that a key cannot be used for other content, it sends twice the amount, with `other_args` if
+    they are given.
     """
     target = receiver_of(receiver)
     if not callable(getattr(target, "apply", None)):

@@ -27,9 +27,9 @@ CREATE TABLE IF NOT EXISTS rejections (key TEXT PRIMARY KEY, reason TEXT NOT NUL
 class SimulatedReceiver:
     """A receiver in a SQLite file of its own, which threads and processes can share.
 
-    It is idempotent by key, unless `deduplicates` is False, and refuses other content under a key.
-    Each fault that it is told of applies to one call, in order. Assert on `calls` as well as on
-    `effects`, since an idempotent receiver hides a second send.
+    `path` is that file. It is idempotent by key, unless `deduplicates` is False, and refuses other
+    content under a key. Each fault that it is told of applies to one call, in order. Assert on
+    `calls` as well as on `effects`, since an idempotent receiver hides a second send.
     """
 
     def __init__(self, path: str | os.PathLike[str], *, deduplicates: bool = True) -> None:
@@ -48,11 +48,11 @@ class SimulatedReceiver:
         self._faults.append(("lose_request", None))
 
     def reject(self, reason: str = "declined") -> None:
-        """The next call is refused for good."""
+        """The next call is refused for good, with `reason`."""
         self._faults.append(("reject", reason))
 
     def charge(self, amount: Amount | str) -> None:
-        """The next call costs this, whatever was quoted."""
+        """The next call costs `amount`, whatever was quoted."""
         self._faults.append(("charge", Amount.parse(amount)))
 
     def hang(self) -> threading.Event:
@@ -80,13 +80,13 @@ class SimulatedReceiver:
         return self._number("SELECT count(*) FROM effects WHERE landed")
 
     def total(self, unit: str) -> Amount:
-        """All the money that moved in one unit."""
+        """All the money that moved in `unit`."""
         unit = Amount(0, unit).unit
         sql = "SELECT coalesce(sum(micros), 0) FROM effects WHERE landed AND unit = ?"
         return from_micros(self._number(sql, unit), unit)
 
     def apply(self, call: Call) -> Applied | NoEffect:
-        """Take the money, unless told to fail."""
+        """Take the money for `call`, unless told to fail."""
         try:
             fault, detail = self._faults.popleft()
         except IndexError:
@@ -101,7 +101,7 @@ class SimulatedReceiver:
         return evidence
 
     def lookup(self, call: Call) -> Applied | NoEffect | None:
-        """What its records say of a call's key."""
+        """What its records say of the idempotency key of `call`."""
         with self._transaction() as db:
             return _recorded(db, call)
 

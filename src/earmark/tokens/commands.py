@@ -161,6 +161,10 @@ def revoke_token(tx: Tx, id: Id) -> TokenInfo:
 def tokens(
     tx: Tx, actor: Id | None = None, *, after: Cursor | None = None, limit: PageSize = 100
 ) -> Page[TokenInfo]:
-    """Tokens, newest first, the expired and the revoked included."""
+    """Tokens, newest first, the expired and the revoked included.
+
+    With `actor`, only that actor's. A page has up to `limit`, and `after` is the `next` of the page
+    before.
+    """
     tx.require_admin("list tokens")
     return page(tx, TOKENS, ["created_at", "id"], equal(actor=actor), after, limit)

@@ -42,7 +42,10 @@ class Amount:
 
     @classmethod
     def parse(cls, amount: Amount | str) -> Amount:
-        """Read text such as "12.5 USD", "usd 12.50", "1,250.00 USD" or "12,50 EUR"."""
+        """Read text such as "12.5 USD", "usd 12.50", "1,250.00 USD" or "12,50 EUR".
+
+        `amount` is that text, or an `Amount`, which is returned as it is.
+        """
         if isinstance(amount, Amount):
             # A balance can be negative or huge, and must not come back in as a price.
             return amount if 0 <= amount.micros <= MAX_MICROS else cls(amount.value, amount.unit)

@@ -50,7 +50,10 @@ class Limit:
 
     @classmethod
     def parse(cls, limit: Limit | Amount | str) -> Limit:
-        """Read text such as "100 USD/day" or "20 calls/minute"."""
+        """Read text such as "100 USD/day" or "20 calls/minute".
+
+        `limit` is that text, a `Limit`, or an `Amount`, which is a limit with no window.
+        """
         if isinstance(limit, Limit):
             _check_length(limit)
         if isinstance(limit, Limit | Amount):
