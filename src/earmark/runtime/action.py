@@ -281,8 +281,8 @@ def action(
     - `cost` is what a call may spend. That much is held before the function runs.
     - `key` says which calls are one payment, anywhere under the root budget. Without it, they are
       the calls with equal arguments in one task.
-    - `resource` is the id of the business object that the call acts on. The call is refused if that
-      object is not allowed, or has changed since the call was quoted.
+    - `resource` is the id of the business object that the call acts on. The call is refused if the
+      ledger does not know that object, does not allow it, or has seen it change since the quote.
     - `labels` maps names to what the call is about, such as its customer, for rules, searches and
       reports. A function that returns None leaves its label off.
     - `name` is the action's name, by default the function's. It is part of each payment's identity.
