@@ -6,6 +6,8 @@ import pytest
 from support.server import token_for
 from support.spending import approved, figures, spent
 
+import earmark
+
 pytestmark = pytest.mark.backends("sqlite", "postgres", "http")
 DISGUISED = "acct\u202e321\x1b[2J\r\n  Amount       1 USD\x9b"
 
@@ -142,3 +144,27 @@ def test_the_token_decides_who_answers(cli, ledger, earlier, monkeypatch):
     assert (posing.code, ledger.review(quote.id).approval.state) == (1, "pending")
     monkeypatch.setenv("EARMARK_TOKEN", token_for(ledger, "dana"))
     assert "dana" in cli("approve", quote.id, "--digest", quote.digest, "--json").json["votes"]
+
+
+def test_approve_shows_what_a_customers_cap_would_have_left(cli, ledger):
+    ledger.set_budget("acme", spenders="agent", approvers="dana")
+    ledger.set_rule("acme", "cap", limit="150 USD/30 days", per="customer")
+    ledger.set_rule("acme", "other", actions="payout", limit="1 USD", per="payee")
+    ledger.set_rule("acme", "big", limit="50 USD/call", ask=["dana", "fin"])
+
+    @earmark.action(cost="100 USD", labels={"customer": "c1"})
+    def refund(): ...
+
+    with ledger.acting_as("agent").task("acme"), pytest.raises(earmark.ApprovalRequired) as asked:
+        refund()
+
+    def shown(reader):
+        out = cli("approve", asked.value.quote.id, "--as", reader, typed="n\n").out
+        assert "100 USD" in out
+        return [" ".join(line.split()) for line in out.splitlines() if "under the rule" in line]
+
+    cap = "of 150 USD/30 days for this customer, under the rule cap of acme"
+    assert shown("dana") == [f"Would leave 50 USD {cap}"]
+    ledger.record("acme", "80 USD", action="refund", reference="r", labels={"customer": "c1"})
+    assert shown("dana") == [f"Would leave -30 USD {cap}; it does not fit now"]
+    assert shown("fin") == []

@@ -9,10 +9,13 @@ from contextlib import suppress
 from earmark.cli.common import cell
 from earmark.cli.lists import at_version
 from earmark.ledger.front import Ledger
+from earmark.spending import checks, labelled, meters
 from earmark.spending.inbox import InboxItem, InboxKind
 from earmark.spending.records import Quote
+from earmark.values.amount import CALLS, ONE, Figure, from_micros
 from earmark.values.data import dumps, literal, number_text
 from earmark.values.errors import Denied, NotFound
+from earmark.values.names import lineage
 
 Fact = tuple[str, str]
 _GLIMPSE = 200
@@ -35,12 +38,13 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
     yield "Amount", str(quote.amount)
     for unit, rate in quote.rates.items():
         yield "", f"at {number_text(rate)} {unit} for 1 {quote.amount.unit}"
-    for number, (balance, left) in enumerate(zip(item.balances, item.left, strict=True)):
+    limits = [
+        (left, f"{balance.limit} in {balance.budget}")
+        for balance, left in zip(item.balances, item.left, strict=True)
+    ]
+    for number, (left, limit) in enumerate([*limits, *_left_by_rules(ledger, quote)]):
         short = "; it does not fit now" if left.micros < 0 else ""
-        yield (
-            "" if number else "Would leave",
-            f"{left} of {balance.limit} in {balance.budget}{short}",
-        )
+        yield "" if number else "Would leave", f"{left} of {limit}{short}"
     yield from _reasons(item)
     votes = [v for v in (item.approval.votes if item.approval else ()) if v != quote.proposer]
     yield (
@@ -49,6 +53,24 @@ def request_facts(ledger: Ledger, item: InboxItem) -> Iterator[Fact]:
     )
     yield "Expires", cell(quote.expires_at)
     yield "Digest", quote.digest
+
+
+def _left_by_rules(ledger: Ledger, quote: Quote) -> Iterator[tuple[Figure, str]]:
+    """What each rule that refuses past a total would have left, where the reader may see it."""
+    for path in lineage(quote.budget):
+        with suppress(Denied, NotFound):
+            for rule in ledger.rules(path):
+                if rule.ask or rule.observe or not rule.limit or not meters.needs_total(rule):
+                    continue
+                unit = rule.limit.amount.unit
+                worth = checks.worth(quote.amount.micros, quote.amount.unit, quote.rates, unit)
+                cost = ONE if unit == CALLS else worth
+                if cost is None or labelled.lacks(rule, quote) or not labelled.covers(rule, quote):
+                    continue
+                each = f" for this {' and '.join(rule.per)}" if rule.per else ""
+                for balance in ledger.balances(path, rule=rule.name, labels=quote.labels):
+                    left = from_micros(balance.available.micros - cost, unit)
+                    yield left, f"{rule.limit}{each}, under the rule {rule.name} of {path}"
 
 
 def _labels(quote: Quote) -> Iterator[Fact]:

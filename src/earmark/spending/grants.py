@@ -17,7 +17,7 @@ from earmark.spending.verdict import WakeJob
 from earmark.store.command import command, query
 from earmark.store.tx import Tx
 from earmark.values.amount import Amount, AmountLike, from_micros
-from earmark.values.clock import Duration, duration, to_micros
+from earmark.values.clock import Duration, duration, stamp, to_micros
 from earmark.values.errors import Denied, InvalidInput, NotFound
 from earmark.values.names import ADMIN, Id, Path, Text, new_id
 from earmark.values.records import replace
@@ -60,7 +60,7 @@ def grant(
     tx.put(
         BUDGETS, replace(budgets[-1], granted_until=max(ends, budgets[-1].granted_until or ends))
     )
-    facts = {"limit": amount, "expires_at": ends, "actions": actions, "note": note}
+    facts = {"limit": amount, "expires_at": stamp(ends), "actions": actions, "note": note}
     tx.record(budget, "grant.made", made.id, budget=budget, where=digested(made.where), **facts)
     _wake_jobs(tx, made)
     return replace(made, left=amount)
