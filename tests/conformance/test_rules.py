@@ -79,7 +79,7 @@ def test_a_rolling_window_does_not_reset_with_the_month(ledger, shop, clock):
     # Steps of 12 hours: it was paid in the one that ends on 1 February, and leaves 30 days after that.
     leaves = datetime(2027, 3, 3, tzinfo=UTC)
     assert (caught.value.rule, caught.value.balance.resets_at) == ("cap", leaves)
-    assert "wait until 2027-03-03 00:00:00 UTC" in str(caught.value)
+    assert "is committed. Wait until 2027-03-03 00:00:00 UTC" in str(caught.value)
     clock.set(leaves - timedelta(microseconds=1))
     assert left(ledger, "cap", customer="c1") == 0
     clock.set(datetime(2027, 3, 4, tzinfo=UTC))

@@ -75,7 +75,8 @@ def test_a_shared_commit_is_cut_and_each_command_happens_once(tap, ledger, datab
     async def many():
         buyer = earmark.AsyncLedger(ledger._session.backend).acting_as("buyer")
         asks = [buyer.quote("shop", "1 USD", action="buy", args={"n": n}) for n in range(40)]
-        return await asyncio.gather(*asks)
+        # In two lots, since all forty could share one commit, and the second fault needs another.
+        return [*await asyncio.gather(*asks[:20]), *await asyncio.gather(*asks[20:])]
 
     tap.faults.extend([fault, None, fault])
     quotes = asyncio.run(many())

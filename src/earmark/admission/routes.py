@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import datetime
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -56,6 +56,7 @@ class Route:
     resource: Expression | None = None
     version: Expression | None = None
     expires_at: Expression | None = None
+    _: KW_ONLY
     version_is_time: bool = False
     labels: Annotated[dict[LabelName, Expression], Field(max_length=MAX_LABELS)] = field(
         default_factory=dict, hash=False

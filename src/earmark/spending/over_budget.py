@@ -35,7 +35,8 @@ def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
     loaded = counters.load(tx, [meter])
     figures = meters.balance(meter, limit, loaded, tx.now) if top == path else None
     per = f" for this {' and '.join(meter.rule.per)}" if meter.rule and meter.rule.per else ""
-    words = f"{operation.amount} is more than {meters.owner(meter)} can bear{per}."
+    verb = "allows" if meter.rule else "can bear"
+    words = f"{operation.amount} is more than {meters.owner(meter)} {verb}{per}."
     held = meters.use(meter, limit, loaded, to_micros(tx.now)).held
     holds = largest_holds(tx, top, exceeded) if held else ()
     if figures:
@@ -43,19 +44,22 @@ def over_budget(tx: Tx, exceeded: Exceeded) -> OverBudget:
             f" Of its {limit}, {figures.available} is available: {figures.held} is held and "
             f"{figures.committed} is committed."
         )
+    ways = []
     if holds:
         listed = "; ".join(f"{h.operation_id} ({h.state}, {h.amount})" for h in holds)
-        words += f" The largest holds: {listed}. Settle those, ask for less,"
-    else:
-        words += " Ask for less,"
+        words += f" The largest holds: {listed}."
+        ways.append("settle those")
+    if not (meter.rule and figures and figures.available.micros <= 0):
+        ways.append("ask for less")
     needed = (checks.share(operation, limit.amount.unit) or (0,))[0]
     # Holds count in the next window too.
     if figures and figures.held.micros + needed <= limit.amount.micros:
         lacking = needed - figures.available.micros
         if room_at := meters.frees_at(meter, limit, loaded, tx.now, lacking):
-            words += f" wait until {stamp(room_at)},"
+            ways.append(f"wait until {stamp(room_at)}")
+    advice = ", ".join([*ways, "or " * bool(ways) + "have an admin raise the limit."])
     return OverBudget(
-        f"{words} or have an admin raise the limit.",
+        f"{words} {advice[0].upper()}{advice[1:]}",
         budget=path,
         requested=operation.amount,
         balance=figures,
