@@ -75,12 +75,22 @@ class Hider:
     """Takes the key out of a stream, even where it falls across two pieces."""
 
     def __init__(self, key: bytes) -> None:
-        self._key, self.rest = key, b""
+        self._key, self._unfinished = key, bytearray()
 
     def passed(self, piece: bytes) -> bytes:
         # A key has no line break, and a stream's events end with one.
-        lines, newline, self.rest = hidden(self.rest + piece, [self._key]).rpartition(b"\n")
-        return lines + newline
+        lines, newline, tail = piece.rpartition(b"\n")
+        whole = b""
+        if newline:
+            whole = hidden(bytes(self._unfinished) + lines + newline, [self._key])
+            self._unfinished.clear()
+        self._unfinished += tail
+        return whole
+
+    @property
+    def rest(self) -> bytes:
+        """What came after the last line break."""
+        return hidden(bytes(self._unfinished), [self._key])
 
 
 @dataclass
