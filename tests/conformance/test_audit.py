@@ -160,8 +160,10 @@ def test_text_from_outside_cannot_forge_a_step(ledger, alice, receiver):
 def test_a_long_story_keeps_its_beginning_and_its_end(ledger, alice, receiver):
     receiver.lose_request()
     spent(alice, receiver, "one", "1 SYN")
+    # Lookups that find nothing are told once, so it takes refusals to make the story long.
     for _ in range(125):
-        ledger.reconcile("one", receiver)
+        with pytest.raises(earmark.OutcomeUnknown):
+            alice.cancel("one")
     ledger.resolve("one", earmark.Applied(), note="on the statement")
 
     story = ledger.why("one")

@@ -201,15 +201,15 @@ def test_only_an_admin_erases_and_only_what_is_named(ledger, shop):
 
 
 def test_prune_removes_keys_and_leaves_labels(ledger, shop, database, clock):
-    paid = shop.refund("c1", "A-1", line=770077)
-    shop.ask("c1", "A-2", line=770077)
-    shop.refuse("c1", "A-3", line=770077)
+    paid = shop.refund("c1", "A-1", line=770077007700770)
+    shop.ask("c1", "A-2", line=770077007700770)
+    shop.refuse("c1", "A-3", line=770077007700770)
     clock.advance(timedelta(days=2))
-    assert kinds(ledger.find(770077)) == ["operation", "quote", "refusal"]
+    assert kinds(ledger.find(770077007700770)) == ["operation", "quote", "refusal"]
     pruned = ledger.prune(0)
     assert (pruned.operations, pruned.quotes, pruned.refusals) == (1, 2, 1)
-    assert tables_with(database, "770077") <= {"replies"}
-    assert kinds(ledger.find(770077)) == []
+    assert tables_with(database, "770077007700770") <= {"replies"}
+    assert kinds(ledger.find(770077007700770)) == []
     assert kinds(ledger.find("c1")) == ["operation", "quote", "refusal"]
     assert ledger.operation(paid.id).labels == paid.labels
     assert ledger.verify().problems == ()

@@ -88,7 +88,7 @@ def test_refusing_text(piece):
 
 def test_a_template():
     def key(source):
-        return Template(source, "The key", ["a"]).key({"a": 1})
+        return Template(source, "The key", ["a"]).key_fields({"a": 1})
 
     assert_linear(key, lambda size: "{a}-" * size, 10)
 

@@ -85,6 +85,7 @@ _OPEN_ALIKE = _ByDigest(
     where=f"{unindexed('state')} = 'unknown' AND \"key\" IS NULL",
     matches=lambda o: o.state is UNKNOWN and o.key is None,
     tail=_STALLED_FIRST,
+    unindexed=["budget"],
 )
 
 

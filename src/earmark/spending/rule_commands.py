@@ -90,10 +90,10 @@ def set_rule(
         quorum=quorum,
         observe=observe,
     )
-    if fields == {"observe": False}:
+    rules = {rule.name: rule for rule in before.rules}
+    if rules and fields == {"observe": False}:
         # This enforces a rule. Under a misspelt name it would make one that refuses every call.
         _named(before, name)
-    rules = {rule.name: rule for rule in before.rules}
     rules[name] = replace(rules.get(name, blank), **fields)
     return _named(put_rules(tx, before, before, list(rules.values())), name)
 

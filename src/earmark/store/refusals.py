@@ -40,8 +40,8 @@ class Refusals:
         if (count := next(self._counts[tx.actor])) % FLOOD == 0:
             tx.record(path, "actor.flooded", tx.actor, refusals=count)
             log.warning(
-                "%s was refused or declined %d times this hour, and each is journalled. Stop its loop, or "
-                "revoke its token.",
+                "%s was refused %d times this hour, by the ledger or by a receiver, and each is "
+                "journalled. Stop its loop, or revoke its token.",
                 tx.actor,
                 count,
             )

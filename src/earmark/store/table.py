@@ -209,7 +209,8 @@ class Query(Generic[R]):
 
     `where` narrows them in SQL, and `matches` must say the same of a record, so that the answer can
     follow the transaction's own writes. With `after`, only rows whose time in that column is still to
-    come are fetched. `tail` is an ORDER BY and a LIMIT: the rows past it are never seen.
+    come are fetched. `tail` is an ORDER BY and a LIMIT: the rows past it are never seen. The
+    `unindexed` columns are compared as `paging.unindexed` writes them, in a query with a `tail`.
     """
 
     def __init__(
@@ -220,6 +221,7 @@ class Query(Generic[R]):
         matches: Callable[[R], bool] = lambda _: True,
         after: str | None = None,
         tail: str = "",
+        unindexed: Sequence[str] = (),
     ) -> None:
         self.table, self.matches = table, matches
         self._by, self._after, self._tail = [*map(table.column, by)], after, tail
@@ -227,6 +229,8 @@ class Query(Generic[R]):
         conditions = [f"({where})"] * bool(where) + [f'"{after}" > ?'] * bool(after)
         self._rest = "".join(f" AND {condition}" for condition in conditions) + f" {tail}".rstrip()
         self._one = _by_keys(table.select, self._by, [by], together=False)[0][0] + self._rest
+        for name in unindexed:
+            self._one = self._one.replace(f'"{name}" = ?', f"{name} || '' = ?")
         table.queries.append(self)
 
     def key_of(self, record: R) -> Row:
@@ -240,7 +244,9 @@ class Query(Generic[R]):
         return self._one, (*key, since) if self._after else key
 
     def select_many(self, keys: list[Row], since: int) -> list[Statement]:
-        reads = _by_keys(self.table.select, self._by, keys, together=not self._tail)
+        if self._tail or len(self._by) > 1:
+            return [self.select_one(key, since) for key in keys]
+        reads = _by_keys(self.table.select, self._by, keys)
         return [(sql + self._rest, [*key, since] if self._after else key) for sql, key in reads]
 
 

@@ -6,7 +6,7 @@ import hashlib
 import hmac
 from dataclasses import dataclass, field
 from datetime import datetime
-from operator import attrgetter, not_
+from operator import attrgetter
 from typing import Annotated
 
 from pydantic import Field
@@ -28,7 +28,6 @@ from earmark.values.validation import Hidden, hidden
 PREFIX = "earmark_"
 RUN_PREFIX = PREFIX + "run_"
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-_IF_SET = Field(exclude_if=not_)
 """Only a run token has these fields in its JSON."""
 
 
@@ -45,8 +44,8 @@ class TokenInfo:
     expires_at: datetime | None = None
     revoked_at: datetime | None = None
     note: str | None = None
-    task: Annotated[str | None, _IF_SET] = None
-    labels: Annotated[dict[str, str], _IF_SET] = field(default_factory=dict, hash=False)
+    task: str | None = None
+    labels: dict[str, str] = field(default_factory=dict, hash=False)
     sha256: Hidden[str] = hidden("")
 
 

@@ -15,7 +15,7 @@ CREATE INDEX operations_open ON operations (
     budget, action, (CASE WHEN raised = 1 OR disputed = 1 THEN 0 ELSE coalesce(deadline, 9223372036854775807) END)
 ) WHERE settled_at IS NULL;
 CREATE INDEX operations_open_by_arguments ON operations (
-    budget, action, args_digest, (CASE WHEN raised = 1 OR disputed = 1 THEN 0 ELSE coalesce(deadline, 9223372036854775807) END)
+    (budget || ''), action, args_digest, (CASE WHEN raised = 1 OR disputed = 1 THEN 0 ELSE coalesce(deadline, 9223372036854775807) END)
 ) WHERE state || '' = 'unknown' AND "key" IS NULL;
 
 -- A call that ends normally never enters this one.
