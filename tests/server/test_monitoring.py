@@ -193,7 +193,7 @@ def test_a_scrape_costs_no_more_after_an_outage(ledger, clock, backend, monkeypa
 @pytest.mark.backends("sqlite")
 def test_the_manuals_alerts_name_real_metrics(ledger):
     served = {name for name, *_ in samples(Metrics(ledger._session.backend).text().decode())}
-    rules = re.findall(r"expr: .*?(earmark_\w+)", (ROOT / "docs/monitoring.md").read_text())
+    rules = re.findall(r"expr: .*?(earmark_\w+)", (ROOT / "docs/production.md").read_text())
     assert len(rules) == 5 and set(rules) <= served
 
 
