@@ -8,6 +8,7 @@ import os
 import re
 import urllib.request
 from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -101,7 +102,8 @@ class ModelGateway:
             await self._serve(scope, receive, send)
             return
         except Problem as raised:
-            problem = raised
+            # The error's traceback holds this frame. Kept here, it would keep the body in memory.
+            problem = replace(raised)
         except (Unavailable, Corrupt) as error:
             # Where the database is, and what it said, are for the operator alone.
             log.error("A model call was not sent: %s", error)
