@@ -13,7 +13,6 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
-    Field,
     PlainValidator,
     StrictBool,
     model_validator,
@@ -206,7 +205,7 @@ class Policy(BaseModel):
     url: _Url | None = None
     headers_env: dict[Annotated[str, AfterValidator(_header)], Variable] = {}
     free: Names = ()
-    paid: Annotated[dict[Id, Paid], Field(max_length=MAX_TOOLS)] = {}
+    paid: dict[Id, Paid] = {}
     timeout: Annotated[timedelta, PlainValidator(duration)] = timedelta(seconds=60)
     console_url: _Url | None = None
 
@@ -262,6 +261,10 @@ def warnings(name: str, policy: Policy) -> Iterator[str]:
 
 def _policy(name: str, table: dict[str, Any]) -> Policy:
     if isinstance(tools := table.get("paid"), dict):
+        if len(tools) > MAX_TOOLS:
+            raise InvalidInput(
+                f"{heading('mcp', name)}: It may have {MAX_TOOLS:,} paid tools. Split it in two."
+            )
         paid = {tool: _paid(terms, paid_heading(name, tool)) for tool, terms in tools.items()}
         table = table | {"paid": paid}
     return checked(Policy, table, heading("mcp", name))

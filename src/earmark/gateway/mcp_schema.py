@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextvars import ContextVar
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
+from time import thread_time
 from typing import Any
 
 import regex  # type: ignore[import-untyped]
@@ -17,7 +19,8 @@ from earmark.values.errors import Denied, InvalidInput, shown
 from earmark.values.names import clip
 
 PATTERN_SECONDS = 1
-"""How long one pattern may take over one text."""
+"""How long all of a call's texts may take to match their patterns. Every other request waits."""
+_seconds_left: ContextVar[float] = ContextVar("seconds_left")
 
 
 def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
@@ -38,6 +41,7 @@ def checked_arguments(tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
 
 def fault_in(data: Any, schema: dict[str, Any], tool: str) -> str | None:
     """How `data` breaks a schema of the tool's, if it does."""
+    _seconds_left.set(PATTERN_SECONDS)
     try:
         kind = _exact(validators.validator_for(schema))
         # With "$schema" left in, a reference to the top would bring the library's own checks back.
@@ -45,7 +49,7 @@ def fault_in(data: Any, schema: dict[str, Any], tool: str) -> str | None:
         # An empty registry, so that a reference in the schema is never fetched.
         fault = exceptions.best_match(kind(schema, registry=Registry()).iter_errors(data))
     except TimeoutError:
-        return f"{tool}: a text took over {PATTERN_SECONDS} s to match its pattern."
+        return f"{tool}: its texts took over {PATTERN_SECONDS} s to match their patterns."
     except Exception as error:
         raise Denied(f"The schema of {tool} cannot be used ({type(error).__name__}).") from None
     if fault is None:
@@ -55,7 +59,11 @@ def fault_in(data: Any, schema: dict[str, Any], tool: str) -> str | None:
 
 @cache
 def _exact(kind: Any) -> Any:
-    """The library divides in binary, and reads patterns with `re`, which lacks `\\p{L}`."""
+    """A validator without the library's faults.
+
+    It divides in binary, reads patterns with `re`, which lacks `\\p{L}`, and looks for repeats among
+    objects by comparing every pair.
+    """
     stock = kind.VALIDATORS
 
     def pattern_properties(validator: Any, patterns: Any, data: Any, _: Any) -> Iterator[Any]:
@@ -76,6 +84,7 @@ def _exact(kind: Any) -> Any:
         {
             "multipleOf": _multiple_of,
             "pattern": _pattern,
+            "uniqueItems": _unique_items,
             "patternProperties": pattern_properties,
             "additionalProperties": additional_properties,
         },
@@ -87,6 +96,20 @@ def _multiple_of(validator: Any, step: Any, data: Any, _: Any) -> Iterator[Valid
         yield ValidationError(f"{data} is not a multiple of {step}")
 
 
+def _unique_items(validator: Any, unique: Any, data: Any, _: Any) -> Iterator[ValidationError]:
+    if unique and validator.is_type(data, "array") and len({*map(_hashable, data)}) < len(data):
+        yield ValidationError("it has the same item twice")
+
+
+def _hashable(data: Any) -> Any:
+    """Equal where JSON values are: 1 is 1.0, and is not true."""
+    if isinstance(data, dict):
+        return frozenset((name, _hashable(inner)) for name, inner in data.items())
+    if isinstance(data, list):
+        return tuple(map(_hashable, data))
+    return (bool, data) if isinstance(data, bool) else data
+
+
 def _pattern(validator: Any, pattern: str, data: Any, _: Any) -> Iterator[ValidationError]:
     if validator.is_type(data, "string") and _matches(pattern, data) is False:
         yield ValidationError(f"{shown(data)} does not match {pattern!r}")
@@ -94,8 +117,20 @@ def _pattern(validator: Any, pattern: str, data: Any, _: Any) -> Iterator[Valida
 
 def _matches(pattern: str, text: str) -> bool | None:
     """None for a pattern in a dialect that cannot be read here. The server is left to judge."""
+    if (compiled := _compiled(pattern)) is None:
+        return None
+    if (left := _seconds_left.get()) <= 0:
+        raise TimeoutError
+    started = thread_time()
+    found = compiled.search(text, timeout=left)
+    _seconds_left.set(left - (thread_time() - started))
+    return found is not None
+
+
+@lru_cache(1024)
+def _compiled(pattern: str) -> Any:
     try:
-        return regex.search(pattern, text, timeout=PATTERN_SECONDS) is not None
+        return regex.compile(pattern)
     except regex.error:
         return None
 
