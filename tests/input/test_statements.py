@@ -114,7 +114,7 @@ def test_anything_else_is_read_or_refused_by_name(noise):
         ('A,5,USD,2026-03-20\n"B,5,USD,2026-03-20', "Line 3 is not valid CSV"),
         (",5,USD,2026-03-20", "needs a reference"),
         ("1.23457E+11,5,USD,2026-03-20", "turned into a number"),
-        ("A" * 2**21, "a line of over"),
+        ("A" * 2**21, "line 2 has over"),
     ],
     ids=lambda text: text[:30],
 )

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
@@ -83,15 +85,22 @@ def read(stream: TextIO, named: Mapping[str, str], zone: tzinfo) -> Statement:
     A time with no zone is in `zone`, unless its heading says UTC.
     """
     try:
+        if stream.seekable():
+            # A file that is too long is refused before its rows fill the memory.
+            start = stream.tell()
+            deque(_lines(stream), maxlen=0)
+            stream.seek(start)
         return _Reader(named, zone).read(_lines(stream))
     except UnicodeDecodeError:
         raise InvalidInput("The statement is not UTF-8 text. Save it as CSV UTF-8.") from None
 
 
 def _lines(stream: TextIO) -> Iterator[str]:
-    while line := stream.readline(MAX_LINE + 1):
+    for number, line in enumerate(iter(partial(stream.readline, MAX_LINE + 1), ""), 1):
         if len(line) > MAX_LINE:
-            raise InvalidInput(f"The statement has a line of over {MAX_LINE:,} characters.")
+            raise InvalidInput(f"The statement's line {number} has over {MAX_LINE:,} characters.")
+        if number > MAX_ROWS:
+            raise InvalidInput(f"A statement has at most {MAX_ROWS:,} lines. Split it.")
         yield line
 
 
@@ -130,8 +139,6 @@ class _Reader:
                         rows.append(row)
                     else:
                         ignored += 1
-                if line > MAX_ROWS:
-                    raise InvalidInput(f"A statement has at most {MAX_ROWS:,} lines. Split it.")
                 line = number + reader.line_num + 1
             for place, row in enumerate(rows):
                 if (line := row.line) in self._undated:
