@@ -369,6 +369,19 @@ def test_bodies_in_progress_have_a_limit_together(provider, gateway, http, monke
     assert eventually(lambda: http.post(url, **request).status_code == 200)
 
 
+def test_a_provider_that_stays_silent_is_given_up_and_estimated(
+    ledger, provider, post, monkeypatch
+):
+    monkeypatch.setitem(models._TIMEOUT, "read", 0.05)
+    over = threading.Event()
+    provider.faults.append(lambda _: over.wait(60) and None)
+    answer = post("messages")
+    over.set()
+    assert (answer.status_code, "did not answer (ReadTimeout)" in answer.text) == (504, True)
+    [operation] = ledger.operations()
+    assert (operation.estimated, operation.committed) == (True, operation.amount)
+
+
 def test_a_stream_that_breaks_upstream_breaks_for_the_agent(ledger, provider, post):
     provider.faults.append(lambda reply: Reply(200, iter([next(reply.body), None]), EVENTS))
     with pytest.raises(httpx2.RemoteProtocolError):

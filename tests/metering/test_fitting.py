@@ -144,8 +144,12 @@ def test_people_are_asked_again_if_what_they_approved_can_no_longer_fit(ledger, 
     assert (str(asked.value.quote.amount), provider.requests) == ("0.04 USD", [])
 
 
-def test_the_wait_is_bounded_and_says_what_it_was_for(ledger, provider, fitting, monkeypatch):
-    monkeypatch.setattr(holding, "WAIT_FOR_HOLDS", 0.05)
+@pytest.mark.parametrize("limit", ["WAIT_FOR_HOLDS", "MAX_WAIT"])
+def test_the_wait_is_bounded_and_says_what_it_was_for(
+    ledger, provider, fitting, monkeypatch, limit
+):
+    for name in ("WAIT_FOR_HOLDS", "MAX_WAIT"):
+        monkeypatch.setattr(holding, name, 0.05 if name == limit else 3600)
     ledger.set_budget("team", limits=["0.05 USD"])
     provider.faults.append(paused(over := threading.Event()))
     with (caller := fitting("chat")).ask(bound=64_000, stream=True):
