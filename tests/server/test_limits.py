@@ -41,6 +41,23 @@ def test_a_body_of_no_declared_size_is_cut_off_at_the_limit(site):
         assert site.http.post("/v1/whoami", content=chunks, headers=headers).status_code == status
 
 
+def test_headers_that_never_end_are_cut_off(site):
+    with closing(HTTPConnection(site.url.removeprefix("http://"), timeout=60)) as connection:
+        connection.send(b"POST /v1/whoami HTTP/1.1\r\nhost: earmark\r\nx-padding: ")
+        with pytest.raises(ConnectionError):
+            for _ in range(64):
+                connection.send(b"x" * MIB)
+    assert site.post("whoami").status_code == 200
+
+
+def test_a_client_that_offers_http_2_is_answered_in_http_1(site):
+    # Java's own client sends these with every request to an http:// address.
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    headers = offer | {"authorization": f"Bearer {site.token}"}
+    answer = site.http.post("/v1/set_budget", json={"path": "offered"}, headers=headers)
+    assert (answer.status_code, site.ledger.budget("offered").path) == (200, "offered")
+
+
 def test_the_client_sends_no_body_past_the_limit(site):
     events = [earmark.Event(id=str(n), workflow="w", data="x" * 17 * MIB) for n in range(2)]
     with refused("invalid_input", "32 MiB"):

@@ -38,6 +38,9 @@ def server_for(app: ASGIApp) -> uvicorn.Server:
         log_config=None,
         access_log=False,
         server_header=False,
+        # httptools, which uvicorn takes if it is installed, puts no limit on a request's headers,
+        # and drops the body of a request that offers HTTP/2.
+        http="h11",
         ws="none",
         timeout_graceful_shutdown=GRACE,
     )
