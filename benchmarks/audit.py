@@ -4,22 +4,21 @@ import sys
 import time
 
 from harness import DATABASES, Row, peak_megabytes
-from history import fill
+from history import long_history
 
 COMMANDS = (["verify"], ["export"], ["export", "--json"], ["export", "journal"])
 
 
 def measure(bench):
-    count = bench.size(1_000_000)
     for kind in DATABASES:
         # A task has counters of its own, all of which `verify` must work out again.
-        fill(url := bench.database(kind), operations=count, tasks=count)
+        url, count = long_history(bench, kind)
         for words in COMMANDS:
             started = time.perf_counter()
             # It raises if the command fails, as `verify` does on any difference.
             peak = peak_megabytes(sys.executable, "-m", "earmark.cli", *words, "--db", url)
             yield Row(
-                f"{kind}: peak memory of `{' '.join(words)}`, on {count:,} operations and tasks",
+                f"{kind}: peak memory of `{' '.join(words)}`, on {count:,} operations, events and tasks",
                 [peak],
                 "MB",
                 at_most=200,

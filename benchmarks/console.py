@@ -1,13 +1,13 @@
 """Each console page with a million operations, events and jobs stored, against a thousand.
 
-A page that totals the stored records must read them, so it has no target. Its time is in the note.
+A page that totals the stored records must read them, so it has no target, and is timed once.
 """
 
 from contextlib import ExitStack
 from functools import partial
 
 from harness import DATABASES, Row, micros, ratios, seconds_each
-from history import fill
+from history import FEW, long_history, of_size
 from shop import PATH
 from support.console import CLAIM, Person, sent
 from support.server import running
@@ -16,7 +16,6 @@ from support.spending import approved
 import earmark
 from earmark.server import create_app
 
-FEW = 1000
 TOTALLING = {
     "the budgets": "budgets",
     "a root budget": "budget?path=acme",
@@ -59,9 +58,8 @@ def prepare(ledger):
     }
 
 
-def opened(stack, url, rows):
+def opened(stack, url):
     """A way to time each page, for an approver, whose roles must be checked."""
-    fill(url, operations=rows, events=rows)
     ledger = stack.enter_context(earmark.connect(url))
     dana = Person(stack.enter_context(running(create_app(ledger))))
     stack.callback(dana.http.close)
@@ -69,18 +67,21 @@ def opened(stack, url, rows):
     dana.sign_in(ledger.create_token("dana"))
 
     def load(address):
-        assert "Sign out" in dana.http.get(address).raise_for_status().text
+        assert "Sign out" in dana.http.get(address, timeout=600).raise_for_status().text
 
     return {page: partial(load, address) for page, address in addresses.items()}
 
 
 def measure(bench):
-    many = bench.size(1_000_000, 2 * FEW)
     for kind in DATABASES:
+        url, many = long_history(bench, kind)
         with ExitStack() as stack:
-            old, new = (opened(stack, bench.database(kind), rows) for rows in (many, FEW))
+            old, new = opened(stack, url), opened(stack, of_size(bench.database(kind), FEW))
+            for page in TOTALLING:
+                took = [seconds_each(old.pop(page), 1)]
+                yield Row(f"{kind}: {page} in the console, with {many:,} stored", took, "s")
             for page in old:
-                times = 1 if page in TOTALLING else bench.size(20, 2)
+                times = bench.size(20, 2)
                 took = bench.take_turns(
                     old=partial(seconds_each, old[page], times),
                     new=partial(seconds_each, new[page], times),
@@ -88,6 +89,6 @@ def measure(bench):
                 yield Row(
                     f"{kind}: {page} in the console, with {many:,} stored against {FEW:,}",
                     ratios(took["old"], took["new"]),
-                    at_most=None if page in TOTALLING else 2,
+                    at_most=2,
                     note=micros(took["old"]),
                 )

@@ -4,7 +4,7 @@ from itertools import count
 
 from calls import timed_calls
 from harness import DATABASES, Row, micros, ratios, seconds_each
-from history import fill
+from history import long_history
 from shop import PATH, Shop
 
 import earmark
@@ -37,9 +37,9 @@ class Work:
 
 
 def measure(bench):
-    rows, times = bench.size(1_000_000), bench.size(500, 100)
+    times = bench.size(500, 100)
     for kind in DATABASES:
-        fill(url := bench.database(kind), operations=rows, events=rows, tasks=bench.size(100_000))
+        url, rows = long_history(bench, kind)
         old, new = Work(url, times), Work(bench.database(kind), times)
         for step in ("call", "delivery", "claim"):
             took = bench.take_turns(old=getattr(old, step), new=getattr(new, step))

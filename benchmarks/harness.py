@@ -3,6 +3,7 @@
 A benchmark is a module with `measure(bench)`, which yields `Row`s.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -48,9 +49,11 @@ def _number(value):
 
 
 class Bench(ExitStack):
-    def __init__(self, scale, rounds):
+    def __init__(self, scale, rounds, whole_run=None):
         super().__init__()
         self.scale, self.rounds = scale, rounds
+        self.whole_run = whole_run or self
+        """It keeps what several benchmarks share."""
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="earmark-")))
         self._server = None
         self._numbers = count()
@@ -96,13 +99,14 @@ def micros(values):
     return f"{statistics.median(values) * 1e6:,.0f} µs"
 
 
-def peak_megabytes(*command):
+def peak_megabytes(*command, output=os.devnull):
     """Run a command to its end, and return its peak resident memory."""
     # A small parent, since a child's peak starts from the size of the process that forked it.
     program = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "subprocess.run(sys.argv[2:], check=True, stdout=open(sys.argv[1], 'wb'));"
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    peak = int(subprocess.check_output([sys.executable, "-c", program, *map(str, command)]))
+    words = [sys.executable, "-c", program, *map(str, [output, *command])]
+    peak = int(subprocess.check_output(words))
     return peak * (1 if sys.platform == "darwin" else 1024) / 1e6

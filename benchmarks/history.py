@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 from types import SimpleNamespace
 
@@ -26,6 +27,23 @@ from earmark.values.names import lineage
 BATCH = 20_000
 SECOND, DAY = 10**6, 86_400 * 10**6
 TASK = f"{PATH}/done"
+FEW = 1000
+
+
+def long_history(bench, kind):
+    """The address and size of a ledger with a million of everything. A run makes it only once."""
+    return _history(bench.whole_run, kind), bench.size(1_000_000, 2 * FEW)
+
+
+@cache
+def _history(whole_run, kind):
+    return of_size(whole_run.database(kind), whole_run.size(1_000_000, 2 * FEW))
+
+
+def of_size(url, count):
+    """That many calls, tasks and events, with ten calls for each customer."""
+    fill(url, operations=count, events=count, tasks=count, customers=count // 10)
+    return url
 
 
 def fill(url, operations=0, events=0, tasks=0, customers=0):
@@ -66,7 +84,7 @@ def order_of(n):
 def labels_of(n, customers):
     if not customers:
         return {}
-    return {"customer": f"c{n % customers}", "order": order_of(n), "payee": f"p{n % 100}"}
+    return {"customer": f"c{n % customers}", "order": order_of(n), "payee": f"p{n % 5}"}
 
 
 class Past:

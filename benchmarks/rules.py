@@ -7,7 +7,7 @@ from itertools import count
 
 from calls import timed_calls
 from harness import DATABASES, Row, micros, ratios, seconds_each
-from history import fill
+from history import long_history
 from shop import PATH, Shop
 
 import earmark
@@ -49,11 +49,12 @@ def set_rules(url):
 
 
 def measure(bench):
-    rows, customers, times = bench.size(1_000_000), bench.size(100_000), bench.size(500, 100)
+    times = bench.size(500, 100)
     for kind in DATABASES:
-        plain, new = Shop(bench.database(kind)), labelled(url := bench.database(kind), customers)
-        assert set_rules(url).wait() == 0
-        fill(url := bench.database(kind), operations=rows, customers=customers)
+        url, rows = long_history(bench, kind)
+        customers, empty = rows // 10, bench.database(kind)
+        plain, new = Shop(bench.database(kind)), labelled(empty, customers)
+        assert set_rules(empty).wait() == 0
         old, waits, started = labelled(url, customers), [], time.perf_counter()
         with set_rules(url) as setting, old.agent.task(PATH):
             while setting.poll() is None:

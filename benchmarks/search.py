@@ -5,43 +5,41 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from harness import DATABASES, Row, micros, peak_megabytes, ratios, seconds_each
-from history import fill, order_of
+from history import FEW, long_history, of_size, order_of
 
 import earmark
 from earmark.testing import ManualClock
 
-FEW = 1000
 PERIOD = timedelta(seconds=500)
 """Past calls are a second apart."""
 
 
 class Stored:
-    """A long history in one tenant, and 150 older calls in another."""
+    """A long history in one tenant, to which it adds 150 older calls in another."""
 
-    def __init__(self, url, operations):
+    def __init__(self, url):
         with earmark.connect(url, clock=ManualClock(datetime(2020, 1, 1, tzinfo=UTC))) as ledger:
             ledger.set_budget("small", spenders="small-agent")
             for n in range(150):
                 ledger.record("small", "1 USD", action="buy", reference=f"old_{n}")
-        fill(url, operations=operations, customers=5)
         self.url, self.ledger = url, earmark.connect(url)
         [found] = self.ledger.find(order_of(3))
         self.oldest = self.ledger.operation(found.id)
 
     def reads(self):
         """Each with how many rows it must give."""
-        ledger, old, label = self.ledger, self.oldest, {"customer": "c3"}
+        ledger, old, label = self.ledger, self.oldest, {"payee": "p3"}
         agent, tenant = ledger.acting_as("agent"), ledger.acting_as("small-agent")
         period = {"since": old.settled_at, "until": old.settled_at + PERIOD}
         return {
             "`find` of an old idempotency key": (lambda: agent.find(old.idempotency_key), 1),
             "`find` of an old order": (lambda: agent.find(order_of(3)), 1),
             "`find` of an old reference": (lambda: agent.find(old.reference), 1),
-            "`find` of a customer with a fifth of all calls": (lambda: agent.find("c3"), 100),
+            "`find` of a payee with a fifth of all calls": (lambda: agent.find("p3"), 100),
             "a page of the large tenant": (lambda: agent.operations("acme"), 100),
             "a page of the small tenant": (tenant.operations, 100),
             "a page of one label": (lambda: agent.operations("acme", labels=label), 100),
-            "a report of 500 calls": (lambda: agent.report("acme", **period, by="customer"), 5),
+            "a report of 500 calls": (lambda: agent.report("acme", **period, by="payee"), 5),
         }
 
 
@@ -51,9 +49,10 @@ def timed(read, rows, times):
 
 
 def measure(bench):
-    count, times = bench.size(1_000_000, FEW), bench.size(50, 5)
+    times = bench.size(50, 5)
     for kind in DATABASES:
-        many, few = Stored(bench.database(kind), count), Stored(bench.database(kind), FEW)
+        url, count = long_history(bench, kind)
+        many, few = Stored(url), Stored(of_size(bench.database(kind), FEW))
         for name, read in many.reads().items():
             took = bench.take_turns(many=timed(*read, times), few=timed(*few.reads()[name], times))
             yield Row(

@@ -16,7 +16,7 @@ from earmark.spending.queries import operation_totals
 def histories(backend, request, tmp_path, monkeypatch):
     """The benchmark's ledgers, with 1,200 past calls and with 6,000."""
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
-    stored = importlib.import_module("search").Stored
+    search = importlib.import_module("search")
     with ExitStack() as stack:
         made = []
         for size in (1200, 6000):
@@ -25,7 +25,7 @@ def histories(backend, request, tmp_path, monkeypatch):
                 url = stack.enter_context(
                     postgres.schema(request.getfixturevalue("postgres_server"))
                 )
-            made.append(stored(url, size))
+            made.append(search.Stored(search.of_size(url, size)))
             stack.callback(made[-1].ledger.close)
         yield made
 
@@ -44,14 +44,14 @@ def reads(history):
     }
     return history.reads() | {
         "nothing": (lambda: ledger.find("nothing"), 0),
-        "two labels": (lambda: ledger.operations(labels={"customer": "c3", **rare}), 1),
-        "another's label": (lambda: ledger.operations("small", labels={"customer": "c3"}), 0),
+        "two labels": (lambda: ledger.operations(labels={"payee": "p3", **rare}), 1),
+        "another's label": (lambda: ledger.operations("small", labels={"payee": "p3"}), 0),
         "a period": (lambda: ledger.operations("acme", until=old.created_at), 3),
         "a small tenant's report": (lambda: ledger.report("small", **always), 1),
         "observed": (lambda: ledger.report("acme", **always, observed=True), 0),
         "totals": (lambda: in_snapshot(ledger, lambda tx: operation_totals(tx, labels=rare)), 1),
         "lately": (lambda: in_snapshot(ledger, lambda tx: paid_lately(tx, [small])), 1),
-        "why": (lambda: ledger.why("past-3").steps, 2),
+        "why": (lambda: ledger.why("past-3").steps, 3),
         "forget": (lambda: ledger.forget("acme", "order", "past-7").erased, 1),
     }
 
