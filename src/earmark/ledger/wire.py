@@ -99,6 +99,8 @@ def too_large() -> InvalidInput:
 
 
 def _inexact(item: Any) -> Any:
+    if type(item) is Amount:
+        return str(item)
     if isinstance(item, Decimal):
         raise ValueError("only `encode` keeps it exact")
     return plain(item, sys.maxsize)

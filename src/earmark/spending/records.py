@@ -332,7 +332,10 @@ class Operation:
 
 @dataclass(frozen=True)
 class Call:
-    """What a receiver is asked to do, or to look up. `args` is empty once pruned."""
+    """What a receiver is asked to do, or to look up. `args` is empty once pruned.
+
+    `also` is what is held for it in other units, such as a model call's tokens.
+    """
 
     operation_id: str
     idempotency_key: str
