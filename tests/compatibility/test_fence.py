@@ -8,6 +8,8 @@ from support.spending import figures, refused
 from support.sql import sql
 
 import earmark
+from earmark.ledger.session import complete
+from earmark.spending import calls, settlement
 from earmark.store import schema
 
 FENCED = "format 1 is retired.*Upgrade Earmark and restart"
@@ -100,6 +102,20 @@ def test_a_call_in_flight_stays_held_and_is_looked_up(old, database, clock, rece
         assert figures(ledger)[:2] == (8, 0)
         assert ledger.reconcile("one", receiver).state == "succeeded"
         assert (figures(ledger)[:2], receiver.calls) == ((0, 8), 1)
+        assert ledger.verify().problems == ()
+
+
+def test_a_call_in_flight_may_still_be_sent_only_on_postgresql(old, database, backend, clock):
+    """Its caller lost the answer, and asks the new release. On SQLite its quote has lapsed."""
+    asked = "task", "pay", {}, "64 USD", "u" * 16
+    id = old(f"run(calls.begin_call, *{asked}).operation.id")
+    with earmark.connect(database, clock=clock) as ledger:
+        session = ledger.acting_as("alice")._session
+        again = complete(session.run(calls.begin_call, *asked))
+        assert (again.call is not None) == (backend == "postgres")
+        assert (again.operation.state, figures(ledger)[:2]) == ("unknown", (64, 0))
+        complete(session.run(settlement.end_call, "task", id, "u" * 16, earmark.Applied()))
+        assert figures(ledger)[:2] == (0, 64)
         assert ledger.verify().problems == ()
 
 
