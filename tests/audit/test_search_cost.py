@@ -9,7 +9,7 @@ from support import postgres
 from support.effort import total_effort
 
 from earmark.audit.report import paid_lately
-from earmark.spending.queries import operation_totals
+from earmark.spending.queries import OperationFilter
 
 
 @pytest.fixture
@@ -49,7 +49,7 @@ def reads(history):
         "a period": (lambda: ledger.operations("acme", until=old.created_at), 3),
         "a small tenant's report": (lambda: ledger.report("small", **always), 1),
         "observed": (lambda: ledger.report("acme", **always, observed=True), 0),
-        "totals": (lambda: in_snapshot(ledger, lambda tx: operation_totals(tx, labels=rare)), 1),
+        "totals": (lambda: in_snapshot(ledger, OperationFilter(labels=rare).totals), 1),
         "lately": (lambda: in_snapshot(ledger, lambda tx: paid_lately(tx, [small])), 1),
         "why": (lambda: ledger.why("past-3").steps, 3),
         "forget": (lambda: ledger.forget("acme", "order", "past-7").erased, 1),

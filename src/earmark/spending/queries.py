@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from earmark.spending import counters, rule_commands
 from earmark.spending.access import budgets_on, check_reader, load_operation
@@ -152,8 +152,3 @@ class OperationFilter(NamedTuple):
         """Unsettled operations are few, and the index operations_open has only those."""
         unsettled = "settled_at IS NULL", ()
         return joined([visible(tx, self.budget), unsettled, self._listing().filters(tx, None)])
-
-
-def operation_totals(tx: Tx, budget: str | None = None, **filters: Any) -> list[Total]:
-    """Exact totals of all that `operations` lists with the same filters."""
-    return OperationFilter(budget, **filters).totals(tx)
