@@ -155,6 +155,24 @@ def test_other_callers_get_whole_answers(new, server, headers, limits):
         assert answer.json()["limits"] == limits
 
 
+def test_its_export_has_only_its_own_columns(new, released, receiver, tmp_path):
+    spent(new.acting_as("alice"), receiver, "a", "5 USD", labels={"c": "1"})
+    file = tmp_path / "operations.jsonl"
+    released(
+        """
+import os
+from earmark.cli.export import export
+from pathlib import Path
+
+os.environ["EARMARK_TOKEN"] = token
+export(output=Path(file), db=url)
+""",
+        file=str(file),
+    )
+    row = json.loads(file.read_text())
+    assert (len(row), row["id"], list(row)[-1]) == (24, "a", "reason")
+
+
 def test_this_client_works_with_its_server(database, released, receiver):
     url, token = released(
         "from support.server import served; opened.enter_context(served(database))",

@@ -80,14 +80,14 @@ def export_page(
 ) -> ExportPage:
     """Some operations, returns or journal entries, oldest first, from `start` up to but not at `end`.
 
-    Operations have their key, labels and reference only if `labelled`, since the first release's
-    client expects exactly its own columns.
+    Operations have the columns from `key` on only if `labelled`, since the first release's client
+    expects exactly its own.
     """
     read = {"operations": _operations, "returns": _returns, "journal": _journal}[kind]
     page = read(tx, budget, start, end, after)
     if labelled or kind != "operations":
         return page
-    width = -len(_LABELLED)
+    width = page.columns.index(_LABELLED[0])
     return replace(page, columns=page.columns[:width], rows=[row[:width] for row in page.rows])
 
 
