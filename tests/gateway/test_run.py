@@ -250,6 +250,7 @@ TRUE = ["--limit", "1 USD", "--", sys.executable, "-c", "open('ran', 'w')"]
             "One of: eng, ops",
         ),
         (TWO_SPENDERS + MCP.format("eng"), TRUE, 2, "is not used unasked"),
+        (TWO_SPENDERS + MCP.format("eng"), ["", "--as", "a", *TRUE], 2, "path"),
     ],
 )
 def test_what_cannot_be_run_safely_is_not_run(

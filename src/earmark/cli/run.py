@@ -89,7 +89,8 @@ def run_command(
     """
     command: list[str] = context.obj
     limits, labels = [Limit.parse(one) for one in limit], labels_in(label)
-    life, budget = duration(seconds_in(expires_in)), budget and check_path(budget)
+    life = duration(seconds_in(expires_in))
+    budget = None if budget is None else check_path(budget)
     file = policy or DEFAULT_FILE
     content = read_policy(file) if policy or file.exists() else {}
     environment, copies = without_secrets(content)
@@ -103,9 +104,8 @@ def run_command(
         tables = Tables.of(content, file.parent)
         if tables.budgets and policy is None and budget is None:
             raise InvalidInput(_NOT_CHOSEN)
+        budget = budget or _deepest(tables)
         tables = _own_tables(tables, budget)
-    if budget is None and tables is not None:
-        budget = _deepest(tables)
     # A budget that the policy declares must be applied, or its limits would be missing.
     sets_up = tables is not None and budget == BUDGET and BUDGET not in content.get("budgets", ())
     start_logging(quiet=True)
@@ -135,9 +135,8 @@ def run_command(
     raise typer.Exit(code)
 
 
-def _own_tables(tables: Tables, budget: str | None) -> Tables:
+def _own_tables(tables: Tables, budget: str) -> Tables:
     """The gateways that this process serves: the policy's, or else those that its keys allow."""
-    budget = budget or _deepest(tables)
     usable = tables.open_to(budget)
     if not tables.models:
         usable = replace(usable, models=models_in_environment(budget))
