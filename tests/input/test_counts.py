@@ -205,6 +205,21 @@ def test_jobs_in_one_claim(ledger, alice):
     assert ledger.job(job).attempts == 0
 
 
+def test_a_worker_claims_the_rest_in_later_commits(ledger, alice):
+    ledger.set_workflow("w", actor="alice", budget="task", sources="s")
+    events, ran = [earmark.Event(id=f"e{n}", workflow="w") for n in range(1000)], Counter()
+    for start in range(0, 1000, 250):
+        ledger.deliver_many("s", events[start : start + 250])
+
+    @earmark.handler("w")
+    async def work(job):
+        ran[job.id] += 1
+
+    with capped(96):
+        earmark.Worker(ledger, [work], concurrency=500).drain()
+    assert (len(ran), set(ran.values())) == (1000, {1})
+
+
 def test_payloads_in_a_page(ledger, database):
     ledger.deliver("s", earmark.Event(id="e", workflow="w", data="x" * (2**20 - 2)))
     multiply(database, "events", 79, id="id || n")
