@@ -16,7 +16,7 @@ from earmark.admission.rules import (
     UNKNOWN,
 )
 from earmark.admission.tables import JOBS, WORKFLOWS
-from earmark.spending import checks as spending
+from earmark.spending import checks
 from earmark.spending.access import existing, load_resource, plan_for, resource_lock
 from earmark.spending.apply import apply
 from earmark.spending.records import Operation, OperationState
@@ -29,7 +29,7 @@ from earmark.values.records import replace
 
 
 def holds_lease(tx: Tx, job: Job, lease: str | None) -> bool:
-    live = job.state is RUNNING and not spending.is_expired(job.due_at, tx.now)
+    live = job.state is RUNNING and not checks.is_expired(job.due_at, tx.now)
     return live and was_leased_to(job, lease)
 
 
@@ -72,14 +72,14 @@ def leased_job(tx: Tx) -> Job | None:
 
 def obsolete(tx: Tx, job: Job, workflow: Workflow, version: bool) -> tuple[JobState, str] | None:
     """The first reason that a job may not go on, with the state that it ends in."""
-    if job.expires_at is not None and spending.is_expired(job.expires_at, tx.now):
+    if job.expires_at is not None and checks.is_expired(job.expires_at, tx.now):
         return EXPIRED, f"its event expired at {stamp(job.expires_at)}"
     resource = load_resource(tx, job.resource)
     try:
         rules.check_admissible(workflow, job.source, resource)
         if job.for_tenant:
             rules.check_may_run_in(workflow, job.budget)
-        spending.check_spender(existing(tx, job.budget), workflow.actor)
+        checks.check_spender(existing(tx, job.budget), workflow.actor)
     except Denied as refusal:
         return DENIED, str(refusal)
     if job.workflow_version not in workflow.versions:

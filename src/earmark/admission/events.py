@@ -36,7 +36,7 @@ from earmark.values.names import Id, SourceName, Version, new_id
 from earmark.values.records import replace
 
 MAX_EVENTS = 250
-_REFUSED = (Outcome.DENIED, Outcome.UNSUPPORTED, Outcome.EXPIRED, Outcome.STALE)
+READMISSIBLE = (Outcome.DENIED, Outcome.UNSUPPORTED, Outcome.EXPIRED, Outcome.STALE)
 
 
 def subject_of(source: str, event_id: str) -> str:
@@ -323,7 +323,7 @@ def readmit(tx: Tx, source: Id, event_id: Id) -> Decision:
     # Pruning holds this lock while it takes an event's data away.
     tx.lock(root_lock(delivery.budget or LEDGER_WIDE))
     tx.about(budget or LEDGER_WIDE, "event", subject_of(source, event_id))
-    if delivery.outcome not in _REFUSED:
+    if delivery.outcome not in READMISSIBLE:
         raise Conflict(f"The event {event_id} was not refused: it has the job {delivery.job_id}.")
     if delivery.pruned:
         raise Conflict(f"The content of {event_id} was pruned. Deliver it under a new id.")

@@ -37,8 +37,6 @@ from earmark.values.data import plain
 from earmark.values.errors import InvalidInput, NotFound, shown
 from earmark.values.names import KEEP
 
-__all__ = ["KINDS", "Change", "Effect", "RuleChange", "apply_policy", "did_you_mean", "heading"]
-
 
 class Effect(StrEnum):
     CREATED = "created"
@@ -75,12 +73,7 @@ class Change:
 
 
 @command(may_be_slow=True)
-def apply_policy(
-    tx: Tx,
-    policy: Policy,
-    *,
-    dry_run: bool = False,
-) -> list[Change]:
+def apply_policy(tx: Tx, policy: Policy, *, dry_run: bool = False) -> list[Change]:
     """Put a policy file's tables in force, all or none. Each is the whole truth about its object."""
     tx.require_admin("apply a policy")
     steps = checked(policy)

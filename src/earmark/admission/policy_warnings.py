@@ -7,10 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import islice
 
-from earmark.admission.policy_tables import (
-    MAX_PROBLEMS,
-    did_you_mean,
-)
+from earmark.admission.policy_tables import MAX_PROBLEMS, did_you_mean
 from earmark.admission.records import Schedule, Workflow
 from earmark.admission.rules import may_run_in
 from earmark.admission.sources import Source

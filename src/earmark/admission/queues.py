@@ -22,6 +22,7 @@ from earmark.store.paging import marks, unindexed
 from earmark.store.tx import Tx
 from earmark.values.clock import to_micros
 
+# `IS NOT NULL` repeats the condition of a partial index, which is not used otherwise.
 _DUE = "due_at <= ? AND due_at IS NOT NULL AND freezes = 0"
 _QUEUES_IN_A_STATEMENT = 64
 

@@ -19,14 +19,7 @@ from earmark.store.tx import Tx, named_lock, root_lock
 from earmark.values.clock import Duration
 from earmark.values.errors import InvalidInput
 from earmark.values.limit import LimitLike
-from earmark.values.names import (
-    ADMIN,
-    KEEP,
-    Id,
-    Path,
-    SourceName,
-    given,
-)
+from earmark.values.names import ADMIN, KEEP, Id, Path, SourceName, given
 from earmark.values.records import replace
 from earmark.values.validation import Named, OneOrMany
 

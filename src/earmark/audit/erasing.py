@@ -14,14 +14,14 @@ from earmark.admission.events import subject_of
 from earmark.admission.tables import EVENTS, JOBS, WORKFLOWS
 from earmark.audit.find import TABLES, Found
 from earmark.audit.reading import columns
-from earmark.audit.retention import FINISHED, by_then
+from earmark.audit.retention import DROP_RESULT, FINISHED, by_then
 from earmark.spending import refusals, terms
 from earmark.spending.access import budget_rows, existing
 from earmark.spending.labelled import erasure
 from earmark.spending.records import Operation, Quote
 from earmark.spending.tables import GRANTS, OPERATIONS, QUOTES
 from earmark.store.journal import LEDGER_WIDE
-from earmark.store.paging import how_many_fit, joined
+from earmark.store.paging import how_many_fit, joined, marks
 from earmark.store.table import JSON, Row, Table
 from earmark.store.tx import Tx, root_lock
 from earmark.tokens.commands import TOKENS
@@ -148,12 +148,11 @@ def _erase_refusals(tx: Tx, some: list[refusals.Refusal]) -> None:
 
 def _erase_operations(tx: Tx, operations: list[Operation]) -> None:
     ids = sorted({operation.quote_id for operation in operations})
-    among = f"id IN ({', '.join('?' * len(ids))}) AND erased IS NULL"
+    among = f"id IN ({marks(ids)}) AND erased IS NULL"
     rows = tx.rows(f"SELECT {columns(QUOTES, **_LIGHT)} FROM quotes WHERE {among}", *ids)
     _erase_quotes(tx, [QUOTES.decode(row) for row in rows])
-    gone = ", result_gone = CASE WHEN result IS NULL THEN result_gone ELSE 1 END, result = NULL"
     for operation, digests in _with_digests(tx, operations):
-        _erase_call(tx, "operations", operation.id, digests, gone)
+        _erase_call(tx, "operations", operation.id, digests, f", {DROP_RESULT}")
         terms.remove(tx, terms.of_operation(operation))
 
 
@@ -167,7 +166,7 @@ def _erase_quotes(tx: Tx, quotes: list[Quote]) -> None:
             tx.defer(("UPDATE quotes SET asked = ? WHERE id = ?", (asked, quote.id)))
     # A rejection goes on asking, but it no longer repeats its reason in each later request.
     if ids := [quote.id for quote in quotes if quote.asked]:
-        among = f"quote_id IN ({', '.join('?' * len(ids))})"
+        among = f"quote_id IN ({marks(ids)})"
         tx.defer((f"UPDATE rejections SET reason = ? WHERE {among}", (GONE, *ids)))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +13,7 @@ from earmark.admission.events import subject_of
 from earmark.admission.terms import SAME_EVENT
 from earmark.audit.entries import event_keys
 from earmark.spending.evidence import reference_text
+from earmark.spending.references import is_idempotency_key
 from earmark.spending.terms import KEY_FIELD, term_of
 from earmark.spending.visibility import visible
 from earmark.store.command import query
@@ -32,7 +32,6 @@ TABLES = {
     "job": "jobs",
     "event": "events",
 }
-_IDEMPOTENCY_KEY = re.compile("[0-9a-fA-F]{32}")
 
 
 def _printable(id: str) -> str:
@@ -166,7 +165,7 @@ def _by_column(text: str, readable: Condition) -> Iterator[tuple[str, Condition]
     for event_id, source in event_keys(text):
         yield rows("event", "id = ? AND source = ?", Escapable(event_id), Escapable(source))
     yield rows("operation", "reference = ?", Escapable(reference_text(text)))
-    if _IDEMPOTENCY_KEY.fullmatch(text):
+    if is_idempotency_key(text.lower()):
         yield rows("operation", "idempotency_key = ?", bytes.fromhex(text))
 
 

@@ -20,7 +20,7 @@ from earmark.spending.records import Budget
 from earmark.spending.tables import MAPPING
 from earmark.spending.visibility import DECLARED_PATH, FEW, declared_budgets
 from earmark.store.command import query
-from earmark.store.paging import Condition, joined, subtree, unindexed
+from earmark.store.paging import Condition, joined, marks, subtree, unindexed
 from earmark.store.table import Row
 from earmark.store.tx import Tx
 from earmark.values.amount import Figure, from_micros
@@ -141,6 +141,15 @@ def report(
     return [sums.pop(key).row(dict(zip(names, key[0], strict=True)), key[1]) for key in keys]
 
 
+def total_of(rows: Sequence[ReportRow]) -> ReportRow:
+    """The sum of some rows that are all in one unit."""
+    paid, returned, estimated = (
+        sum(part.micros for row in rows if (part := getattr(row, name)))
+        for name in ("paid", "returned", "estimated")
+    )
+    return _Sums(paid, returned, sum(row.count for row in rows), estimated).row({}, rows[0].unit)
+
+
 def _reader(tx: Tx, name: str, path: Sequence[Budget]) -> Callable[[Booked], str | None]:
     """How to find the group that a booking belongs in."""
     if name in ("action", "actor"):
@@ -236,7 +245,7 @@ def _scan(
     key, last = ", ".join(order), Row()
     while True:
         # The first of two lower bounds is the one that SQLite starts from.
-        onward = [(f"({key}) > ({', '.join('?' * len(order))})", last)] if last else []
+        onward = [(f"({key}) > ({marks(order)})", last)] if last else []
         where, values = joined([*onward, *conditions])
         sql = f"SELECT {columns}, {key} FROM {source} WHERE {where} ORDER BY {key} LIMIT {_BATCH}"
         rows = tx.rows(sql, *values)

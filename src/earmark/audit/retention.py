@@ -54,6 +54,7 @@ _SETTLED = (
     "OR ({o}.settled_at <= {{given_up}} AND coalesce({o}.pending_until, 0) <= {{given_up}}))"
 )
 _APPROVALS = "SELECT count(*) FROM approvals a WHERE a.quote_id = t.id"
+DROP_RESULT = "result_gone = CASE WHEN result IS NULL THEN result_gone ELSE 1 END, result = NULL"
 _HAS_KEY = '"key" IS NOT NULL'
 
 FINISHED: dict[terms.Kind, str] = {
@@ -89,8 +90,7 @@ _RULES: dict[Kind, _Rule] = {
         ["id"],
         "result",
         f"(result IS NOT NULL OR {_HAS_KEY}) AND {FINISHED['operation']}",
-        "result_gone = CASE WHEN result IS NULL THEN result_gone ELSE 1 END, "
-        'result = NULL, "key" = NULL',
+        f'{DROP_RESULT}, "key" = NULL',
         keyed="operation",
     ),
     "quotes": _Rule(

@@ -17,8 +17,16 @@ from earmark.store.tx import Tx
 from earmark.values.errors import escaped
 
 MAX_PROBLEMS = 100
-_TABLES = ("journal", "operations", "counters", "quotes", "approvals", "jobs")
-_TABLES_AGAIN = ("operations", "quotes", "terms", "operations")
+_PASSES = {
+    "journal": 1,
+    "operations": 3,
+    "counters": 1,
+    "quotes": 2,
+    "approvals": 1,
+    "jobs": 1,
+    "terms": 1,
+}
+"""How many times `examine` reads each table."""
 KeptHead = Annotated[str, Field(max_length=chains.MAX_HEAD), AfterValidator(chains.check_head)]
 
 
@@ -74,7 +82,7 @@ def examine(tx: Tx, head: str | None, progress: Progress) -> Verification:
 
 def size(tx: Tx) -> int:
     """How many rows `examine` will report as its progress."""
-    return sum(_count(tx, table) for table in (*_TABLES, *_TABLES_AGAIN))
+    return sum(_count(tx, table) * passes for table, passes in _PASSES.items())
 
 
 def _count(tx: Tx, table: str) -> int:

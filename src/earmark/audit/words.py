@@ -157,7 +157,11 @@ def _refusal(entry: Entry, facts: dict[str, Any]) -> str:
 
 def _fill(clauses: Sequence[str], facts: dict[str, Any]) -> str:
     # A count of zero and an empty list are not worth a clause.
-    known = {name: _value(fact) for name, fact in facts.items() if fact}
+    return filled(clauses, {name: _value(fact) for name, fact in facts.items() if fact})
+
+
+def filled(clauses: Sequence[str], known: Mapping[str, str]) -> str:
+    """The clauses with their fields filled in, less each one that has a field not `known`."""
     text = ""
     for clause in clauses:
         try:

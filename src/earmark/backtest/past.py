@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from earmark.audit.chains import OPENING
 from earmark.audit.entries import read_facts
 from earmark.audit.reading import columns, rows_after, rows_among
 from earmark.spending.records import Operation, Quote
@@ -20,9 +21,8 @@ from earmark.values.clock import from_epoch, to_micros
 from earmark.values.names import MAX_INTEGER
 from earmark.values.records import replace
 
-OPENINGS = ("operation.started", "operation.reserved", "operation.recorded")
 _VERBS = "claimed succeeded amended released reversed credited disputed contradicted noted"
-MOVES = (*OPENINGS, *(f"operation.{verb}" for verb in _VERBS.split()))
+MOVES = (*OPENING, *(f"operation.{verb}" for verb in _VERBS.split()))
 ANSWERS = ("quote.approved", "quote.rejected", "grant.made", "grant.revoked")
 REPLAYED = (*MOVES, *ANSWERS, "quote.made", "budget.refused", "quote.refused", "operation.refused")
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from earmark.audit.chains import OPENING
 from earmark.audit.entries import read_facts
 from earmark.backtest import past
 from earmark.backtest.findings import Cause, Fate, Findings
@@ -108,7 +109,7 @@ class Replay:
             world.now = from_epoch(entry.at)
             if entry.seq not in facts:
                 id, one = entry.subject, stored[entry.subject]
-                if id not in standing and entry.kind not in past.OPENINGS:
+                if id not in standing and entry.kind not in OPENING:
                     standing[id] = past.as_it_stood(tx, one, entry.seq)
                 standing[id] = self._move(one, standing.get(id), entry)
             elif entry.kind == "grant.made":

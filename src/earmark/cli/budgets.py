@@ -59,8 +59,9 @@ def budgets(
             say("There are no budgets that you may read. An admin sets them with `earmark apply`.")
         else:
             show_balances(rows)
-            _show_estimates([balance for balances in marked.values() for balance in balances])
-            _show_unused([balance for balances in marked.values() for balance in balances])
+            every = [balance for balances in marked.values() for balance in balances]
+            _show_estimates(every)
+            _show_unused(every)
             if listed := [rule for some in rules.values() for rule in some]:
                 say()
                 show_rules(listed)

@@ -78,9 +78,9 @@ def match(
         with naming_budget(ledger, budget):
             found = ledger.budget(budget)
         zone = ZoneInfo(found.timezone)
-        scope = Scope(found.path, action, dates.period(first, zone)[0], dates.period(last, zone)[1])
-        if scope.since >= scope.until:
-            raise InvalidInput("No time lies between those dates. Give the earlier one to --from.")
+        start, end = dates.bounds(first, last, zone)
+        assert start and end
+        scope = Scope(found.path, action, start, end)
         try:
             with file.open(encoding="utf-8-sig", newline="") as stream:
                 read = statement.read(stream, {p: n for p, n in given.items() if n}, zone)

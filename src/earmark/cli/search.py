@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -13,7 +13,7 @@ import typer
 from earmark.audit import tabular
 from earmark.audit.find import find_described
 from earmark.audit.forget import forget_all
-from earmark.audit.report import OBSERVED, ReportRow
+from earmark.audit.report import OBSERVED, ReportRow, total_of
 from earmark.cli import dates
 from earmark.cli.common import (
     DEFAULT_DB,
@@ -31,7 +31,6 @@ from earmark.cli.common import (
 )
 from earmark.cli.lists import PAGE, After, First, Last, Most, show_page
 from earmark.ledger.session import complete
-from earmark.values.amount import from_micros
 from earmark.values.clock import from_epoch
 from earmark.values.errors import InvalidInput
 
@@ -126,17 +125,12 @@ def _print_table(names: Sequence[str], rows: Sequence[ReportRow], observed: bool
     if not rows:
         say("No observed rule would have stopped a payment." if observed else "Nothing was booked.")
         return
-    lines: list[list[object]] = [
-        [*r.group.values(), r.paid, r.returned, r.net, r.count, r.estimated] for r in rows
-    ]
+    named: list[tuple[Iterable[object], ReportRow]] = [(row.group.values(), row) for row in rows]
     # One payment can be under several observed rules, so those rows have no total.
     for unit in sorted({row.unit for row in rows}) if names and not observed else ():
-        same = [row for row in rows if row.unit == unit]
-        sums = [sum(getattr(row, name).micros for row in same) for name in _FIGURES]
-        estimated = sum(row.estimated.micros for row in same if row.estimated)
-        total = ["(total)", *[" "] * (len(names) - 1), *(from_micros(n, unit) for n in sums)]
-        count = sum(row.count for row in same)
-        lines.append([*total, count, from_micros(estimated, unit) if estimated else None])
+        total = total_of([row for row in rows if row.unit == unit])
+        named.append((["(total)", *[" "] * (len(names) - 1)], total))
+    lines = ([*name, r.paid, r.returned, r.net, r.count, r.estimated] for name, r in named)
     headings = [*names, ">paid", ">returned", ">net", ">payments"]
     if any(row.estimated for row in rows):
         headings.append(">of paid, estimated")

@@ -12,7 +12,7 @@ from earmark.console.viewer import zone_of
 from earmark.spending import answers, approvals, checks, grants, settlement, transitions, votes
 from earmark.spending.access import budgets_on, load_quote, lock_operation, lock_path
 from earmark.spending.evidence import Applied, NoEffect
-from earmark.spending.records import Grant, Operation, Quote
+from earmark.spending.records import Operation, Quote
 from earmark.spending.transitions import GRANTED, RESERVED, SUCCEEDED
 from earmark.store.command import command
 from earmark.store.tx import Tx
@@ -77,7 +77,7 @@ def approve_and_grant(
     lasts: Duration,
     label: LabelName | None,
     note: Text | None,
-) -> tuple[Approved, Grant]:
+) -> Approved:
     """Approve a request, and later ones of its action: all of them, or those that share a `label`."""
     request = _lock(tx, quote_id)
     quote = request.quote
@@ -90,10 +90,8 @@ def approve_and_grant(
     budget = next(b.path for b in reversed(budgets_on(tx, quote.budget)) if b.declared)
     where = {label: (glob.escape(quote.labels[label]),)} if label else None
     actions = (glob.escape(quote.action),)
-    made = grants.grant(
-        tx, budget, limit, expires_in=lasts, actions=actions, where=where, note=note
-    )
-    return approved, made
+    grants.grant(tx, budget, limit, expires_in=lasts, actions=actions, where=where, note=note)
+    return approved
 
 
 @command()

@@ -182,13 +182,13 @@ def request_card(tx: Tx, item: InboxItem, brief: bool = False) -> RequestCard:
         earlier=[_earlier(tx, top, *label) for label in labels] if top else [],
         obstacle=obstacle(tx, quote) if undecided else None,
         left=left,
-        less_above=any(less_above(tx, budgets, balance) for balance, _ in left),
+        less_above=any(_less_above(tx, budgets, balance) for balance, _ in left),
         can_approve=asked and (stored_open or request.status is glossary.WAITING),
         can_reject=stored_open and _may_answer(tx, budgets, quote),
     )
 
 
-def less_above(tx: Tx, path: checks.Budgets, balance: Balance) -> bool:
+def _less_above(tx: Tx, path: checks.Budgets, balance: Balance) -> bool:
     """Whether a budget on the path that the reader may not see has less left than this."""
     hidden = path[: len(path) - len(readable(tx, path))]
     return any(

@@ -99,7 +99,7 @@ async def _grant(session: Session, form: Fields) -> Notice:
     limit, lasts = _amount(form["limit"], quote.amount.unit), form["lasts"]
     if lasts not in GRANT_LIVES:
         raise worded(InvalidInput, "Choose how long the standing approval lasts.")
-    approved, _ = await session.run(
+    approved = await session.run(
         answering.approve_and_grant,
         quote.id,
         form["digest"],

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from earmark.audit.entries import event_keys, read_facts
 from earmark.audit.trail import Trail
+from earmark.audit.words import filled
 from earmark.console import glossary
 from earmark.console.display import counted, link, named, restyled, sentence, titled
 from earmark.console.glossary import Tone
@@ -140,17 +141,7 @@ def _step(tx: Tx, entry: Entry, zone: tzinfo) -> Step | None:
         why = glossary.of_error(reason or "", zone)
     note = facts.get("note")
     noted = f"Note: {sentence(str(note))}" if note and note != reason else ""
-    return Step(entry.at, tone, " ".join(filter(None, [f"{_filled(clauses, known)}.", why, noted])))
-
-
-def _filled(clauses: list[str], facts: dict[str, str]) -> str:
-    text = ""
-    for clause in clauses:
-        try:
-            text += clause.format_map(facts)
-        except KeyError:
-            continue
-    return text
+    return Step(entry.at, tone, " ".join(filter(None, [f"{filled(clauses, known)}.", why, noted])))
 
 
 def _refusal(entry: Entry, facts: dict[str, Any], zone: tzinfo) -> Step | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from earmark.admission import events, queries
-from earmark.admission.records import Delivery, Outcome
+from earmark.admission.records import Delivery
 from earmark.admission.tables import EVENTS
 from earmark.audit.entries import read_facts
 from earmark.audit.trail import Trail
@@ -28,7 +28,6 @@ from earmark.values.names import ADMIN, Id
 MAX_INBOX = 50
 MAX_CONFLICTS = 20
 MAX_PAYMENTS = 50
-_REFUSED = (Outcome.DENIED, Outcome.UNSUPPORTED, Outcome.EXPIRED, Outcome.STALE)
 _EVENT_FIELDS = {"resource": "about", "spend_from": "budget"}
 
 
@@ -96,12 +95,13 @@ def event_page(tx: Tx, source: Id, id: Id, variant: Id | None = None) -> dict[st
         content = contents(*[_content(delivery, page["zone"]) for delivery in shown])
     else:
         content = contents({} if first.data is None else first.data)
+    is_readmissible = first.outcome in events.READMISSIBLE and not first.pruned
     return page | {
         "event": first,
         "shown": shown,
         "conflicts": conflicts,
         "content": content,
-        "can_readmit": tx.actor == ADMIN and first.outcome in _REFUSED and not first.pruned,
+        "can_readmit": tx.actor == ADMIN and is_readmissible,
         "history": told(trail, page["zone"], subject),
     }
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from earmark.audit.report import ReportRow, report
+from earmark.audit.report import ReportRow, report, total_of
 from earmark.console import viewer
 from earmark.console.display import day, link, named
 from earmark.console.viewer import Day
@@ -111,16 +111,6 @@ def _line(row: ReportRow, by: str, budget: str, since: date, until: date) -> Lin
     return Line(name, link("operations", **chosen), row)
 
 
-def _total(rows: Sequence[ReportRow]) -> ReportRow:
-    unit = rows[0].unit
-    paid, returned, net, estimated = (
-        from_micros(sum(part.micros for row in rows if (part := getattr(row, name))), unit)
-        for name in ("paid", "returned", "net", "estimated")
-    )
-    count = sum(row.count for row in rows)
-    return ReportRow({}, unit, paid, returned, net, count, estimated if estimated.micros else None)
-
-
 @query
 def report_page(
     tx: Tx,
@@ -144,7 +134,7 @@ def report_page(
         ranked = rows[::-1] if over_time else sorted(rows, key=lambda row: -row.net.micros)
         shown = rows if rows_only else ranked[:MAX_LINES]
         lines = [_line(row, by, budget, since, until) for row in shown]
-        sections.append(Section(_total(rows), lines, len(rows) - len(lines), chart))
+        sections.append(Section(total_of(rows), lines, len(rows) - len(lines), chart))
     return page | {
         "budget": budget,
         "since": since,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from earmark.audit.entries import event_keys
@@ -137,7 +138,7 @@ def label_page(
         "requests": [request_of(tx, quote) for quote in quotes],
         "refusals": refusals,
         "more": bool(quotes.next or refusals.next),
-        "allowances": list(_allowances(tx, name, value, budget, roots))[:MAX_RULES],
+        "allowances": list(islice(_allowances(tx, name, value, budget, roots), MAX_RULES)),
     }
 
 

@@ -36,12 +36,12 @@ def readable(tx: Tx, path: checks.Budgets) -> list[Budget]:
     return [b for depth, b in enumerate(path) if checks.may_read(path[: depth + 1], tx.actor)]
 
 
-def budget_names(tx: Tx, most: int = MAX_BUDGETS) -> list[str]:
+def budget_names(tx: Tx) -> list[str]:
     """The first of the budgets that the reader may see, those nearest the top first."""
     where, values = visible(tx, None, DECLARED_PATH)
     depth = "length(path) - length(replace(path, '/', ''))"
     sql = f"SELECT path FROM budgets WHERE declared = 1 AND ({where}) ORDER BY {depth}, path"
-    return [path for (path,) in tx.rows(f"{sql} LIMIT {most}", *values)]
+    return [path for (path,) in tx.rows(f"{sql} LIMIT {MAX_BUDGETS}", *values)]
 
 
 def zone_of(tx: Tx, budget: str | None = None) -> ZoneInfo:

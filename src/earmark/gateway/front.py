@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Request
 
-from earmark.admission.policy import heading
+from earmark.admission.policy_tables import heading
 from earmark.gateway.mcp_http import McpOverHttp
 from earmark.gateway.policy import Tables
 from earmark.gateway.table import KEY_HEADERS

@@ -214,11 +214,8 @@ class _Handlers:
     async def _pay(
         self, context: _Context, client: Client, tool: str, arguments: dict[str, Any]
     ) -> types.CallToolResult:
-        inside, paid, timeout = (
-            self._task_of(context),
-            self._policy.paid[tool],
-            self._policy.timeout,
-        )
+        inside = self._task_of(context)
+        paid, timeout = self._policy.paid[tool], self._policy.timeout
         cost, terms = paid.terms(arguments)
         beginning = guard.begin(
             inside,

@@ -18,7 +18,7 @@ from pydantic import (
     model_validator,
 )
 
-from earmark.admission.policy import heading
+from earmark.admission.policy_tables import heading
 from earmark.gateway.table import checked, named
 from earmark.runtime.template import Template, label_templates, labels_of
 from earmark.values.amount import Amount, exact_number, from_micros

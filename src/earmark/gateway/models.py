@@ -7,10 +7,9 @@ import logging
 import os
 import re
 import urllib.request
-from collections.abc import Awaitable, Callable, Mapping, MutableMapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 from earmark.gateway.models_policy import ModelPolicy
 from earmark.ledger.session import Scope
@@ -32,6 +31,7 @@ try:
     import anyio
     import httpx2
     from starlette.datastructures import Headers as RequestHeaders
+    from starlette.types import Message, Receive, Send
 
     from earmark.gateway import models_wire as wire
     from earmark.gateway.models_wire import Headers, Problem
@@ -52,9 +52,6 @@ WAIT_FOR_PROVIDER = 600
 _TIMEOUT = {"connect": 10, "pool": 10, "write": 60, "read": WAIT_FOR_PROVIDER}
 _STORED_RESPONSE = re.compile(r"(?:GET|DELETE) /responses/([^/]+).*|POST /responses/([^/]+)/cancel")
 
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
 Authorize = Callable[[Mapping[str, str], str], Awaitable[Scope]]
 """From a request's headers and the gateway's budget, to the task that its run token spends in."""
 

@@ -136,8 +136,7 @@ def refusal(error: EarmarkError) -> Problem:
 
 def _over_budget(error: OverBudget) -> str:
     """Few digits, and no ids: some clients retry an error whose text has 429 or 500 in it."""
-    rule = getattr(error, "rule", None)
-    what = f"the rule {rule}" if rule else "the budget"
+    what = f"the rule {error.rule}" if error.rule else "the budget"
     words = f"This request was not sent, since it could cost more than {what} has left."
     if (balance := error.balance) is not None:
         spent, left = _rounded(balance.committed), _rounded(balance.available)

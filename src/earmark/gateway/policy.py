@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from earmark.admission.policy import KINDS, heading
+from earmark.admission.policy_tables import KINDS, heading
 from earmark.gateway.mcp_policy import Policy, gateways
 from earmark.gateway.models_policy import ModelPolicy
 from earmark.gateway.table import checked, named

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from earmark.admission.policy import heading
+from earmark.admission.policy_tables import heading
 from earmark.values.errors import InvalidInput
 from earmark.values.validation import invalid
 

@@ -1,4 +1,4 @@
-"""The MCP gateway's first import path. It now lives in `earmark.gateway.mcp`."""
+"""The path by which the first release imported `earmark.gateway.mcp`."""
 
 from earmark.gateway.mcp import gateway, serve  # noqa: F401
 

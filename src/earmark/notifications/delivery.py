@@ -39,12 +39,13 @@ BURST_GAP = timedelta(seconds=10)
 """After `BURST` messages in quick succession, the gap is this, so that each sums up more."""
 _COMMITTED_BY = timedelta(minutes=1)
 """A transaction has ended by then, since PostgreSQL ends one that has been idle for 30 s."""
+# `IS NOT NULL` repeats the condition of outbox_queued, which is not used otherwise.
 _QUEUED = "destination = ? AND destination IS NOT NULL AND due_at IS NULL"
 
 
 @dataclass(frozen=True)
 class Scan:
-    """The last unknown operation that a look has posted."""
+    """How far a scan of the unknown operations has got: the last one that it posted."""
 
     name: str
     dispatched_at: int = -1
@@ -93,14 +94,14 @@ def gather(tx: Tx) -> Gathered:
 
 
 def _post_unknown(tx: Tx) -> bool:
-    """No decision makes an operation stay unknown, so each is found by its age, once."""
+    """Post, once, each operation that has stayed unknown. No command marks that, so its age does."""
     [(soonest,)] = tx.rows("SELECT min(unknown_after) FROM notifications")
     if soonest is None:
         return False
     now = to_micros(tx.now)
     safe = now - _COMMITTED_BY // timedelta(microseconds=1)
     more = _scan(tx, "all", min(now - soonest, safe))
-    # This look can pass an operation that is yet to be committed. The one above finds it later.
+    # A scan of the last minute can miss an operation that is not yet committed. "all" finds it later.
     return (now - soonest > safe and _scan(tx, "recent", now - soonest)) or more
 
 

@@ -12,10 +12,11 @@ from datetime import datetime
 from typing import Any
 
 from earmark.spending.news import News, Occasion
-from earmark.store.paging import joined, subtree
+from earmark.store.paging import joined, marks, subtree
 from earmark.store.table import JSON, TIME, Table
 from earmark.store.tx import Tx, named_lock
 from earmark.values.clock import from_epoch, to_micros
+from earmark.values.names import lineage
 from earmark.values.records import replace
 
 LOCK = named_lock("outbox", "")
@@ -97,9 +98,8 @@ def _insert(occasion: Occasion, news: str, listeners: str) -> str:
 
 def post(tx: Tx, news: News) -> None:
     """Keep news for all who listen for it. It reads nothing, as it runs under a root's lock."""
-    segments = news.budget.split("/")
-    above = ["/".join(segments[:depth]) for depth in range(len(segments) + 1)]
-    listeners = f"coalesce(budget, '') IN ({', '.join('?' * len(above))}) AND percent <= ?"
+    above = ["", *lineage(news.budget)]
+    listeners = f"coalesce(budget, '') IN ({marks(above)}) AND percent <= ?"
     one = "SELECT CAST(? AS TEXT) AS about, CAST(? AS BIGINT) AS since"
     facts = JSON.write({name: str(fact) for name, fact in news.facts.items() if fact is not None})
     since = to_micros(news.since or tx.now)

@@ -1,4 +1,4 @@
-"""Tokens: how a caller over HTTP shows which actor it is. The ledger only ever sees their hashes."""
+"""Registering, checking and revoking tokens. The ledger only ever sees their hashes."""
 
 from __future__ import annotations
 
@@ -28,7 +28,6 @@ from earmark.values.validation import Hidden, hidden
 PREFIX = "earmark_"
 RUN_PREFIX = PREFIX + "run_"
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
-"""Only a run token has these fields in its JSON."""
 
 
 @dataclass(frozen=True)
