@@ -58,6 +58,12 @@ class Calls:
             if released and getattr(step.args.get("evidence"), "keep_key", False):
                 self.unseen.add(operation.id)
 
+    def was_turned_down(self, quote_id):
+        """Whether people refused the call that this quote asks for, in any task."""
+        return any(
+            quote_id in ids and self.turned_down & set(ids) for ids in self.requests.values()
+        )
+
     def identity_of(self, args, content):
         return args["token"] if args.get("repeatable") else self.request_of(args, content)
 

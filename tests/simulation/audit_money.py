@@ -49,7 +49,8 @@ class Money:
             self.check_shops(step.after)
 
     def check_changed(self, step, was, quote):
-        turned_down = was.turned_down or step.command == "revoke"
+        elsewhere = step.command == "begin_call" and self.calls.was_turned_down(quote.id)
+        turned_down = was.turned_down or step.command == "revoke" or elsewhere
         if was._replace(asked=quote.asked, turned_down=turned_down and quote.turned_down) == quote:
             return
         left = {"prune_batch": was.labels, "forget_batch": {}}.get(step.command)
