@@ -118,6 +118,19 @@ def test_a_key_in_the_environment_is_all_that_it_needs(tmp_path, provider):
     assert [asked.headers["x-api-key"] for asked in provider.requests] == [ANTHROPIC_KEY] * 2
 
 
+def test_a_command_that_offers_http_2_is_answered_in_http_1(tmp_path, provider):
+    # Java's own client sends these with every request to an http:// address.
+    offer = {"connection": "Upgrade, HTTP2-Settings", "upgrade": "h2c", "http2-settings": ""}
+    program = f"""
+import os, httpx2
+body = dict(model="claude-haiku-4-5", max_tokens=100, messages=[dict(role="user", content="Hi")])
+url, key = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages", os.environ["ANTHROPIC_API_KEY"]
+print(httpx2.post(url, json=body, headers={offer} | {{"x-api-key": key}}, timeout=60).status_code)
+"""
+    done = run(tmp_path, keys_for(provider.url), program)
+    assert (done.stdout, len(provider.requests)) == ("200\n", 1)
+
+
 def test_it_says_when_the_limit_stopped_a_call(tmp_path, provider):
     limits = "--json", "--limit", "1 calls"
     done = run(tmp_path, keys_for(provider.url), ASK_TWICE, *limits)

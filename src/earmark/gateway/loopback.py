@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from earmark.values.errors import missing_extra
 
 try:
-    import uvicorn
-
     from earmark.gateway.front import Gateways
+    from earmark.gateway.http_server import http_server
 except ModuleNotFoundError as error:
     raise missing_extra("earmark run", "server") from error
 
@@ -26,18 +25,13 @@ GRACE = 5
 @contextmanager
 def serving(gateways: Gateways) -> Iterator[str]:
     """The URL, at once: a request that comes before the server has started waits for it."""
-    config = uvicorn.Config(
+    server = http_server(
         gateways,
-        log_config=None,
-        access_log=False,
-        server_header=False,
         lifespan="off",
-        ws="none",
         # Longer than clients keep an idle connection, so that none is closed under a request.
         timeout_keep_alive=620,
         timeout_graceful_shutdown=GRACE,
     )
-    server = uvicorn.Server(config)
 
     async def serve() -> None:
         async with gateways.running():
@@ -46,7 +40,7 @@ def serving(gateways: Gateways) -> Iterator[str]:
     # asyncio turns Nagle's delay off only on a socket that names its protocol.
     with socket.socket(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP) as listener:
         listener.bind(("127.0.0.1", 0))
-        listener.listen(config.backlog)
+        listener.listen(server.config.backlog)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=asyncio.run, args=[serve()], name="earmark", daemon=True)
         thread.start()

@@ -11,6 +11,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 import uvicorn
 from starlette.types import ASGIApp
 
+from earmark.gateway.http_server import http_server
 from earmark.values.errors import Unavailable, shown
 
 GRACE = 20
@@ -33,18 +34,7 @@ def bind(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def server_for(app: ASGIApp) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        # httptools, which uvicorn takes if it is installed, puts no limit on a request's headers,
-        # and drops the body of a request that offers HTTP/2.
-        http="h11",
-        ws="none",
-        timeout_graceful_shutdown=GRACE,
-    )
-    return uvicorn.Server(config)
+    return http_server(app, timeout_graceful_shutdown=GRACE)
 
 
 def listen(
