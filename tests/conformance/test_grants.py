@@ -110,6 +110,29 @@ def test_a_grant_does_not_pay_what_was_rejected_in_another_task(ledger, agent, d
     assert (dana.review(first.quote.id).votes_missing, shop.paid) == (1, [])
 
 
+@pytest.mark.parametrize("key", ["{order}", None])
+def test_a_late_rejection_holds_for_the_request_that_took_its_place(ledger, agent, dana, key):
+    ledger.set_budget("acme", approve_above="90 USD")
+    paid = []
+
+    @earmark.action(cost="100 USD", key=key)
+    def pay(order):
+        paid.append(order)
+
+    def ask_about(customer):
+        with agent.task("acme/ticket", labels={"customer": customer}):
+            return request(pay, 1001).quote
+
+    withdrawn, waiting = ask_about("ann"), ask_about("bob")
+    dana.reject(withdrawn.id)
+    dana.grant("acme", "9000 USD", expires_in=60)
+    assert (ask_about("bob").id, paid, left(ledger)) == (waiting.id, [], [9000])
+    dana.approve(waiting.id, waiting.digest)
+    with agent.task("acme/ticket", labels={"customer": "bob"}):
+        pay(1001)
+    assert (paid, left(ledger)) == ([1001], [9000])
+
+
 def test_a_grant_does_not_vote_again_once_a_person_has_revoked_the_approval(agent, dana):
     dana.grant("acme", "9000 USD", expires_in=60)
     quote, approval = approved(agent, "100 USD", "acme", action="refund", labels={"order": "A"})

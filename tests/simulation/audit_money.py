@@ -50,7 +50,7 @@ class Money:
 
     def check_changed(self, step, was, quote):
         elsewhere = step.command == "begin_call" and self.calls.was_turned_down(quote.id)
-        turned_down = was.turned_down or step.command == "revoke" or elsewhere
+        turned_down = was.turned_down or step.command in ("reject", "revoke") or elsewhere
         if was._replace(asked=quote.asked, turned_down=turned_down and quote.turned_down) == quote:
             return
         left = {"prune_batch": was.labels, "forget_batch": {}}.get(step.command)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from earmark.spending import answers, checks, decide, people, requests, rules, votes
 from earmark.spending.access import budgets_on, load_quote, lock_path
 from earmark.spending.apply import apply, write
+from earmark.spending.earlier import successors
 from earmark.spending.known import Known
 from earmark.spending.loading import load_policy, load_request
 from earmark.spending.records import Approval, Budget, Operation, Quote
@@ -129,6 +130,10 @@ def reject(tx: Tx, quote_id: Id, *, reason: Text = NO_REASON) -> Approval:
     answers.note(tx, quote, "rejected")
     write(tx, [MoveApproval(quote, last if stored else None, rejected), WakeJob(quote)])
     write(tx, map(Put, [standing.quote, *rules.rejections_of(standing.quote, reason, known)]))
+    if requests.was_withdrawn(last):
+        # The answer came after the call was reworded, and it holds for the new wording too.
+        unmarked = [later for later in successors(tx, quote) if later.rejected is None]
+        write(tx, [Put(replace(later, rejected=quote.id)) for later in unmarked])
     return rejected
 
 

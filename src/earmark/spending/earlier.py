@@ -12,7 +12,7 @@ from itertools import chain, combinations, islice
 from typing import Any
 
 from earmark.spending.known import Attempt
-from earmark.spending.records import Operation, Requests
+from earmark.spending.records import Operation, Quote, Requests
 from earmark.spending.replays import first_id
 from earmark.spending.tables import OPERATIONS, QUOTES, REQUESTS
 from earmark.spending.transitions import RELEASED, SUCCEEDED, UNKNOWN
@@ -148,6 +148,17 @@ def as_spelled(tx: Tx, attempt: Attempt, quote_id: str, fields: list[Any]) -> At
     args = _without(attempt.proposal.args, [n for n in attempt.at_default if n not in quote.args])
     same = keys.differ_only_in_key(args, quote.args, fields)
     return _with_arguments(attempt, quote.args) if same else attempt
+
+
+def successors(tx: Tx, quote: Quote) -> list[Quote]:
+    """The other quotes that this quote's call now has before people."""
+    task, action = quote.budget, quote.action
+    if fields := list(quote.key or ()):
+        asked = Key(task, action, fields, keys.keyed(task, action, fields)).asked(tx)
+    else:
+        asked = tx.get(REQUESTS, keys.identity(task, action, quote.args_digest, None))
+    ids = asked.quote_ids if asked else ()
+    return list(filter(None, (tx.get(QUOTES, id) for id in ids if id != quote.id)))
 
 
 class Key:

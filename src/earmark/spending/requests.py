@@ -84,10 +84,14 @@ def _was_changed(quote: Quote) -> bool:
     return quote.escalated or inherited or quote.rejected is not None
 
 
+def was_withdrawn(approval: Approval) -> bool:
+    """The ledger revokes a request that it withdraws."""
+    return approval.state is REVOKED and str(approval.reason).startswith(_WITHDRAWN)
+
+
 def _was_turned_down(approval: Approval) -> bool:
-    """Whether a person rejected or revoked it. The ledger revokes a request that it withdraws."""
-    withdrawn = approval.state is REVOKED and str(approval.reason).startswith(_WITHDRAWN)
-    return approval.state in (REJECTED, REVOKED) and not withdrawn
+    """Whether a person rejected or revoked it."""
+    return approval.state in (REJECTED, REVOKED) and not was_withdrawn(approval)
 
 
 def _with_rejection(quote: Quote, known: Known) -> Quote:
