@@ -59,7 +59,7 @@ def test_declines_raise_the_flood_alarm(alice, declined, monkeypatch, caplog):
         declined(1), declined(2)
         assert "declined" not in caplog.text
         declined(1)
-    assert "alice was refused or declined 3 times" in caplog.text
+    assert "alice was refused 3 times this hour" in caplog.text
 
 
 @pytest.mark.backends("sqlite", "http")

@@ -121,6 +121,7 @@ def test_only_a_tokens_hash_is_stored_and_it_signs_nobody_in(site, tmp_path):
     assert sha256.digest() in stored
     assert token.removeprefix("earmark_").encode() not in stored
     [listed] = site.post("tokens", actor="alice").json()["items"]
+    assert (listed.pop("task"), listed.pop("labels")) == (None, {})
     assert set(listed) == {"id", "actor", "created_at", "expires_at", "revoked_at", "note"}
     for public in (sha256.hexdigest(), listed["id"]):
         assert site.post("whoami", public).status_code == 401
