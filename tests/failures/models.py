@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx2
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from support.sql import sql
 
@@ -34,7 +34,10 @@ def provider(shop):
     async def app(scope, receive, send):
         if scope["type"] != "http":
             return
-        asked = await Request(scope, receive).json()
+        try:
+            asked = await Request(scope, receive).json()
+        except ClientDisconnect:
+            return  # The gateway was killed while it sent the request, so nothing is billed.
         tokens = asked["max_tokens"]
         holds = f"budget = '{TASK}' AND state = 'unknown' AND held = {tokens * 10**6}"
         [(id,)] = sql(shop.database, f"SELECT max(id) FROM operations WHERE {holds}")
