@@ -389,3 +389,29 @@ def test_the_only_moves_of_an_approval():
                     RuntimeError, match=f"^No transition leads from {start} to {end}.$"
                 ):
                     transitions.check_approval_move(*move)
+
+
+def lookups(*errors):
+    """What each of these lookups, one after another, puts in the journal."""
+    operation, journalled = UNKNOWN, []
+    for count, error in enumerate(errors, 1):
+        verdict = settling.not_found(operation, error, KNOWN)
+        *entries, move = verdict.changes
+        assert move == (KNOWN.budgets, operation, verdict.answer)
+        operation = verdict.answer
+        moved = changes(UNKNOWN, replace(operation, lookup_endings=UNKNOWN.lookup_endings))
+        assert moved == {"lookups": count, "looked_up_at": NOW}
+        for entry in entries:
+            about = (entry.path, entry.kind, entry.subject)
+            assert about == ("acme/support", "operation.looked_up", "op1")
+            journalled.append(entry.facts["error"])
+    return journalled
+
+
+def test_a_lookup_that_ends_as_an_earlier_one_did_is_counted_and_not_journalled():
+    assert lookups(None, "timeout", None, "refused", "timeout") == [None, "timeout", "refused"]
+
+
+def test_the_last_sixteen_endings_of_lookups_are_remembered():
+    errors = [f"error {n}" for n in range(17)]
+    assert lookups(*errors, "error 1", "error 0") == [*errors, "error 0"]
