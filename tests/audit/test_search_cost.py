@@ -69,3 +69,18 @@ def test_the_work_does_not_follow_the_history(histories, backend):
     assert large <= 1.3 * small + 256
     assert {name: pair for name, pair in efforts.items() if pair[1] > 1.3 * pair[0] + 10} == {}
     assert histories[0].ledger.verify().problems == ()
+
+
+def test_a_long_report_reads_each_payment_a_few_times(histories, backend, monkeypatch):
+    monkeypatch.setattr(importlib.import_module("earmark.audit.report"), "_BATCH", 100)
+
+    def effort(history):
+        at, rows = history.oldest.created_at, []
+        always = {"since": at.replace(year=2000), "until": at.replace(year=2400)}
+        work = total_effort(backend, lambda: rows.extend(history.ledger.report("acme", **always)))
+        return rows[0].count, work
+
+    (few, small), (many, large) = map(effort, histories)
+    assert many - few == 6000 - 1200
+    # Five times the payments. Reading all that is left for each batch would be 25 times the work.
+    assert large <= 8 * small

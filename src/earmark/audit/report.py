@@ -248,7 +248,7 @@ def _scan(
         onward = [(f"({key}) > ({marks(order)})", last)] if last else []
         where, values = joined([*onward, *conditions])
         sql = f"SELECT {columns}, {key} FROM {source} WHERE {where} ORDER BY {key} LIMIT {_BATCH}"
-        rows = tx.rows(sql, *values)
+        rows = tx.batch(sql, *values)
         for row in rows:
             yield Booked(*row[: -len(order)])
         if len(rows) < _BATCH:

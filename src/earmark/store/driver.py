@@ -45,6 +45,9 @@ class Connection(Protocol):
     def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
         """Run the statements in one round trip, and return each one's rows."""
 
+    def exchange_in_order(self, statements: Sequence[Statement]) -> list[Row]:
+        """Like `exchange`, where the last statement must take its order from an index."""
+
     def commit(self, statements: Sequence[Statement] = ()) -> None: ...
 
     def rollback(self) -> None: ...

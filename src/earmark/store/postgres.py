@@ -222,6 +222,13 @@ class PostgresConnection:
     def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
         return [self._load(result) for result in self._send(statements)]
 
+    def exchange_in_order(self, statements: Sequence[Statement]) -> list[Row]:
+        # A planner that expects few rows to pass the filters reads and sorts all that is left.
+        sorting = "SELECT set_config('enable_sort', ?, true)"
+        rows = self.exchange([*statements[:-1], (sorting, ("off",)), statements[-1]])
+        self.exchange([(sorting, ("on",))])
+        return rows
+
     def commit(self, statements: Sequence[Statement] = ()) -> None:
         outcome = self._send([*statements, ("COMMIT", ())])[-1]
         if self._unreplicated:

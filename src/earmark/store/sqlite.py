@@ -149,6 +149,9 @@ class SQLiteConnection:
     def exchange_all(self, statements: Sequence[Statement]) -> list[list[Row]]:
         return [self.exchange([statement]) for statement in statements]
 
+    def exchange_in_order(self, statements: Sequence[Statement]) -> list[Row]:
+        return self.exchange(statements)
+
     def commit(self, statements: Sequence[Statement] = ()) -> None:
         # SQLite goes on writing to a file that has lost its name, where no restart would look.
         for name, opened in self._files.items():

@@ -230,6 +230,10 @@ class Tx:
             unplanned_read(sql)
         return self._connection.exchange([*self.statements(), (sql, parameters)])
 
+    def batch(self, sql: str, *parameters: Any) -> list[Row]:
+        """Like `rows`, for one step of a long walk along an index, which must not read past its LIMIT."""
+        return self._connection.exchange_in_order([*self.statements(), (sql, parameters)])
+
     def execute(self, sql: str, *parameters: Any, only: Table[Any] | None = None) -> list[Row]:
         """Change many rows at once, in any table or `only` in one.
 
