@@ -17,6 +17,8 @@ from earmark.values.errors import Corrupt, EarmarkError, InvalidInput, Unavailab
 
 KEPT_LOG = 6 * 2**20
 """The log grows while any reader is open, and is then cut back to this. It normally needs 4 MB."""
+_LONG_LOG = 2 * KEPT_LOG
+_CATCH_UP_WAIT = 0.05
 _SAFE_WAL = (3, 51, 3)
 _OTHER_SCHEMA = re.compile("no such (table|column)|has no column|foreign key mismatch|file format")
 _jitter = random.SystemRandom()
@@ -84,9 +86,12 @@ class _Wait:
 
     deadline = 0.0
 
+    def __init__(self, seconds: float | None = None) -> None:
+        self.seconds = seconds
+
     def __call__(self, tries: int) -> bool:
         if tries == 0:
-            self.deadline = time.monotonic() + PATIENCE
+            self.deadline = time.monotonic() + (self.seconds or PATIENCE)
         time.sleep(_jitter.uniform(0.0001, 0.001))
         return time.monotonic() < self.deadline
 
@@ -96,6 +101,13 @@ def _inode(path: str) -> int | None:
         return os.stat(path).st_ino
     except OSError:
         return None
+
+
+def _size(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
 
 
 class SQLiteConnection:
@@ -124,6 +136,8 @@ class SQLiteConnection:
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
     ) -> tuple[datetime, list[list[Row]]]:
+        if mode is Mode.WRITE and _size(self.db.filename_wal) > _LONG_LOG:
+            self._catch_up()
         if mode is not Mode.PEEK:
             self.exchange([("BEGIN IMMEDIATE" if mode is Mode.WRITE else "BEGIN", ())])
         return datetime.now(UTC), [self.exchange([read]) for read in reads]
@@ -173,6 +187,21 @@ class SQLiteConnection:
 
     def close(self) -> None:
         self.db.close(force=True)
+
+    def _catch_up(self) -> None:
+        """Copy the whole log into the database, so that the next write starts the log again.
+
+        SQLite's own checkpoint lets other processes write meanwhile, so busy ones outrun it for
+        ever. This one holds them off, but only for the last few pages, and not for a long reader.
+        """
+        [(busy, pages, copied)] = self.exchange([("PRAGMA wal_checkpoint(PASSIVE)", ())])
+        if busy or copied < pages:
+            return
+        try:
+            self.db.set_busy_handler(_Wait(_CATCH_UP_WAIT))
+            self.exchange([("PRAGMA wal_checkpoint(FULL)", ())])
+        finally:
+            self.db.set_busy_handler(_Wait())
 
     def _explain(self, error: apsw.Error) -> EarmarkError:
         if isinstance(error, apsw.BusyError):
