@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+import earmark
 from earmark.store import sqlite
 from earmark.store.driver import Mode
 
@@ -71,3 +72,9 @@ def test_a_writer_does_not_wait_for_a_long_reader(driver, writer, monkeypatch):
         reader.rollback()
         assert write_a_megabyte(writer) <= 6 * MB
         assert count(reader) == 22
+
+
+def test_a_write_on_a_closed_connection_is_unavailable(writer):
+    writer.close()
+    with pytest.raises(earmark.Unavailable):
+        writer.begin(Mode.WRITE)

@@ -19,6 +19,7 @@ KEPT_LOG = 6 * 2**20
 """The log grows while any reader is open, and is then cut back to this. It normally needs 4 MB."""
 _LONG_LOG = 2 * KEPT_LOG
 _CATCH_UP_WAIT = 0.05
+"""Seconds to wait for others while catching up. If that is too short, the next write tries again."""
 _SAFE_WAL = (3, 51, 3)
 _OTHER_SCHEMA = re.compile("no such (table|column)|has no column|foreign key mismatch|file format")
 _jitter = random.SystemRandom()
@@ -131,12 +132,13 @@ class SQLiteConnection:
             ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
-        self._files = {name: _inode(name) for name in (self.db.filename, self.db.filename_wal)}
+        self._log = self.db.filename_wal
+        self._files = {name: _inode(name) for name in (self.db.filename, self._log)}
 
     def begin(
         self, mode: Mode, locks: Sequence[str] = (), reads: Sequence[Statement] = ()
     ) -> tuple[datetime, list[list[Row]]]:
-        if mode is Mode.WRITE and _size(self.db.filename_wal) > _LONG_LOG:
+        if mode is Mode.WRITE and _size(self._log) > _LONG_LOG:
             self._catch_up()
         if mode is not Mode.PEEK:
             self.exchange([("BEGIN IMMEDIATE" if mode is Mode.WRITE else "BEGIN", ())])
