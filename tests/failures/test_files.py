@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from failures.payee import audit
 from failures.till import FORKS, Till, in_a_process
+from support.jobs import until
 from support.spending import refused
 
 import earmark
@@ -53,8 +54,10 @@ def test_a_disk_that_fills_at_any_point_of_a_call(till, path):
                     except earmark.Unavailable as error:
                         assert "free space" in str(error)
                         outcome = None
+                    # Read while the disk is full: once there is room, the settling is sent again.
+                    outcomes.append(outcome and audit(path, till.payee)[outcome])
                 assert (order in till.paid()) == (outcome is not None)
-                outcomes.append(outcome and audit(path, till.payee)[outcome])
+                until(lambda: "unknown" not in audit(path, till.payee).values())
                 till.pay(ledger, f"after-{room}")
                 if outcomes[-1] == "succeeded":
                     break

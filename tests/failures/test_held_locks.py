@@ -57,8 +57,9 @@ def test_a_lock_after_the_payment_hides_no_success(till, impatient, database, mo
     lock = held(holder)
     till.meanwhile = lock.__enter__
     id = till.pay(ledger, "a")
-    lock.__exit__(None, None, None)
     assert ledger.operation(id).state == "unknown"
+    lock.__exit__(None, None, None)
+    until(lambda: ledger.operation(id).state == "succeeded")
     monkeypatch.undo()
     till.check(holder, database)
     assert (till.pay(ledger, "a"), till.paid()) == (id, ["first", "a"])

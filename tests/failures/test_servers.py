@@ -77,6 +77,10 @@ def test_a_stop_in_the_middle_of_a_commit(till, cluster, database, monkeypatch, 
 def test_a_server_that_is_down_is_unavailable_and_a_worker_outlasts_it(
     till, cluster, database, caplog
 ):
+    def lose_the_reply():
+        raise ConnectionError
+
+    caplog.set_level("INFO", "earmark")
     handler = earmark.handler("restock")(lambda job: till.buy("job"))
     with till.open(database) as ledger, running(earmark.Worker(ledger, [handler, till.buy])):
         ledger.set_workflow("restock", actor="buyer", budget="shop", sources=["orders"])
@@ -89,11 +93,17 @@ def test_a_server_that_is_down_is_unavailable_and_a_worker_outlasts_it(
             until(lambda: "waits for its ledger" in caplog.text)
         finally:
             cluster.start()
-        assert ledger.operation(id).state == "unknown"
+        assert f"{id} is unknown until the ledger can be told" in caplog.text
+        until(lambda: f"The outcome of {id} has now been recorded" in caplog.text)
+        assert ledger.operation(id).state == "succeeded"
+        till.meanwhile = lose_the_reply
+        with refused("outcome_unknown") as lost:
+            till.pay(ledger, "c")
         till.clock.advance(61)
         job = ledger.deliver("orders", earmark.Event(id="e", workflow="restock")).job_id
-        until(lambda: ledger.job(job).state == ledger.operation(id).state == "succeeded")
-        assert till.paid() == ["a", "job"]
+        until(lambda: ledger.job(job).state == "succeeded")
+        until(lambda: ledger.operation(lost.value.operation.id).state == "succeeded")
+        assert till.paid() == ["a", "c", "job"]
 
 
 def test_a_log_that_cannot_be_written(till, cluster, database, monkeypatch):
