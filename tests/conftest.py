@@ -57,7 +57,8 @@ def every_read_is_planned():
 
 @pytest.fixture(scope="session")
 def postgres_server():
-    with postgres.server() as url:
+    # A vacuum changes plans and the count of rows read, so one in mid-test would skew a cost test.
+    with postgres.server("autovacuum=off") as url:
         yield url
 
 

@@ -15,13 +15,8 @@ pytestmark = pytest.mark.backends("sqlite", "postgres")
 
 
 @pytest.fixture
-def pile_up(ledger, receiver, clock, backend, database):
+def pile_up(ledger, receiver, clock):
     """Adds waiting requests and unknown operations to a tenant. dana answers for acme, oli for other."""
-    if backend == "postgres":
-        # After a vacuum, an index-only scan counts no rows. One mid-test would skew the comparison.
-        tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
-        for (table,) in sql(database, tables):
-            sql(database, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
     for root, approver in [("acme", "dana"), ("other", "oli")]:
         ledger.set_budget(root, spenders="agent", approvers=approver)
         ledger.set_rule(root, "lead", limit="50 USD/call", ask=True)

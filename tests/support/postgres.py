@@ -103,12 +103,12 @@ def pgbouncer(cluster, mode="transaction", size=2):
 
 
 @contextmanager
-def server():
+def server(*settings):
     """The URL of EARMARK_TEST_POSTGRES, or of a server started for the purpose."""
     if url := os.environ.get("EARMARK_TEST_POSTGRES"):
         yield url
     else:
-        with own_cluster() as cluster:
+        with own_cluster(*settings) as cluster:
             yield cluster.url
 
 
